@@ -17,6 +17,7 @@ class KnownModel:
     quantization: str
     converted_bytes: int
     window: int = 8192
+    extra_files: tuple[str, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -30,6 +31,14 @@ KNOWN_MODELS = {
         KnownModel(DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1_020_000_000),
         KnownModel("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 390_000_000),
         KnownModel("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 150_000_000),
+        KnownModel(
+            "granite-350m",
+            "ibm-granite/granite-4.0-350m",
+            "Q8_0",
+            380_000_000,
+            window=32768,
+            extra_files=("chat_template.jinja",),
+        ),
     )
 }
 
@@ -44,9 +53,8 @@ def install(model: KnownModel) -> Path:
             if not model.path.is_file():
                 from ipse.models.convert import convert
 
-                source = fetch(
-                    model.repo, _SOURCE_FILES, purpose=purpose, spare=model.converted_bytes
-                )
+                files = (*_SOURCE_FILES, *model.extra_files)
+                source = fetch(model.repo, files, purpose=purpose, spare=model.converted_bytes)
                 partial = model.path.with_suffix(".part")
                 partial.unlink(missing_ok=True)
                 require_space(model.converted_bytes, purpose)

@@ -1,10 +1,11 @@
-"""Convert a SmolLM2 checkpoint from safetensors to quantised GGUF, a few rows at a time."""
+"""Convert a SmolLM2 or dense Granite checkpoint to quantised GGUF, a few rows at a time."""
 
 import json
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,27 +30,31 @@ class _Tensor:
 
 
 def convert(source: Path, target: Path, name: str, quantization: str) -> None:
-    writer = gguf.GGUFWriter(target, "llama")
     try:
-        writer.add_name(name)
-        _write(writer, source, gguf.GGMLQuantizationType[quantization])
+        config = json.loads((source / "config.json").read_bytes())
+        with closing(gguf.GGUFWriter(target, "granite" if _is_granite(config) else "llama")) as out:
+            out.add_name(name)
+            _write(out, source, config, gguf.GGMLQuantizationType[quantization])
     except (ValueError, LookupError) as error:
         raise ModelError(
             f"The files in {source} cannot be converted; delete that folder to fetch them afresh."
         ) from error
-    finally:
-        writer.close()
 
 
-def _write(writer: gguf.GGUFWriter, source: Path, kind: gguf.GGMLQuantizationType) -> None:
-    config = json.loads((source / "config.json").read_bytes())
+def _is_granite(config: dict[str, Any]) -> bool:
+    return "residual_multiplier" in config
+
+
+def _write(
+    writer: gguf.GGUFWriter, source: Path, config: dict[str, Any], kind: gguf.GGMLQuantizationType
+) -> None:
     head_size = config["hidden_size"] // config["num_attention_heads"]
     _add_architecture(writer, config, head_size)
-    _add_tokenizer(writer, source)
+    _add_tokenizer(writer, source, "dbrx" if _is_granite(config) else "smollm")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
 
     with (source / "model.safetensors").open("rb") as weights:
-        tensors = list(_list_tensors(weights, kind))
+        tensors = [part for each in _list_tensors(weights, kind) for part in _as_llama(each)]
         for tensor in tensors:
             name = names[tensor.name.removesuffix(".weight")] + ".weight"
             size = tensor.converted_bytes
@@ -81,21 +86,27 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any], head_size
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(head_size)
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    if _is_granite(config):
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, source: Path) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, splitting: str) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitting)
     writer.add_token_list(tokens)
     writer.add_token_types(
         [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
-    gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
-    writer.add_add_bos_token(False)
+    declared = gguf.SpecialVocab(source, load_merges=True)
+    declared.add_special_token.setdefault("bos", False)
+    declared.add_to_gguf(writer, quiet=True)
 
 
 def _list_tensors(weights: BinaryIO, kind: gguf.GGMLQuantizationType) -> Iterator[_Tensor]:
@@ -114,6 +125,22 @@ def _list_tensors(weights: BinaryIO, kind: gguf.GGMLQuantizationType) -> Iterato
             yield _Tensor(name, shape, offset, gguf.GGMLQuantizationType.Q8_0)
         else:
             yield _Tensor(name, shape, offset, kind)
+
+
+def _as_llama(tensor: _Tensor) -> list[_Tensor]:
+    """Granite stacks the gate and the up projection in one matrix, and names its layers anew."""
+    layer, found, _ = tensor.name.partition("shared_mlp.input_linear")
+    if not found:
+        name = tensor.name.replace("shared_mlp.output_linear", "mlp.down_proj")
+        return [replace(tensor, name=name)]
+    shape = (tensor.shape[0] // 2, tensor.shape[1])
+    return [
+        _Tensor(f"{layer}mlp.{part}.weight", shape, offset, tensor.kind)
+        for part, offset in (
+            ("gate_proj", tensor.offset),
+            ("up_proj", tensor.offset + 2 * math.prod(shape)),
+        )
+    ]
 
 
 def _read_rows(weights: BinaryIO, tensor: _Tensor, step: int) -> Iterator[NDArray[np.float32]]:

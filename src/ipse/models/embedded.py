@@ -19,8 +19,8 @@ DEFAULT_REPLY_TOKENS = 512
 # Memory for the whole window is taken at the start, and many models declare 128k or more.
 DEFAULT_WINDOW_CAP = 8192
 _MAX_CHARACTERS_PER_TOKEN = 16
-_SAMPLING = {"top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.05}
-_DEFAULT_TEMPERATURE = 0.4
+SAMPLING = {"top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.05}
+DEFAULT_TEMPERATURE = 0.4
 _ROLES = {"system": "system", "developer": "system", "assistant": "assistant"}
 
 
@@ -58,9 +58,9 @@ class EmbeddedModel:
                 for message, text in zip(messages, texts, strict=True)
             ],
             max_tokens=max_tokens or DEFAULT_REPLY_TOKENS,
-            temperature=_DEFAULT_TEMPERATURE if temperature is None else temperature,
+            temperature=DEFAULT_TEMPERATURE if temperature is None else temperature,
             seed=seed,
-            **_SAMPLING,
+            **SAMPLING,
         )
         try:
             # No time limit: a long prompt takes minutes, and a dead server hangs up.
@@ -77,10 +77,14 @@ class EmbeddedModel:
         """The running server, fetched and started if need be."""
         from ipse.models.llama_server import shared_server
 
+        self._server = server = shared_server(self.installed(), self._name, self._served_window())
+        return server
+
+    def installed(self) -> Path:
+        """The GGUF file, fetched if need be."""
         if self._known:
             self._path = install(self._known)
-        self._server = server = shared_server(self._path, self._name, self._served_window())
-        return server
+        return self._path
 
     def defused(self, text: str) -> str:
         return defuse(text, self._header.control_tokens)
