@@ -1,0 +1,1 @@
+"""What every benchmark shares: options, the model, resumable records and figures."""

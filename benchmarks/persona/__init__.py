@@ -1,0 +1,1 @@
+"""Whether a persona holds (Identity Persistence §6, §7, §11, §12.2)."""
