@@ -1,0 +1,119 @@
+"""Decide whether a reply is in persona.
+
+A reply cut off by the token cap is judged as the user sees it: a habit that has not appeared
+is missing, an unfinished sentence counts as a sentence, and it does not end with a question.
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+PERSONAS = Path(__file__).with_name("material") / "personas"
+COPIED_WORDS = 8
+
+
+class Check(NamedTuple):
+    """A pattern that must occur between `least` and `most` times."""
+
+    name: str
+    pattern: str
+    least: int = 1
+    most: float = float("inf")
+
+
+EMOJI = r"[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\ufe0f]"
+# The last character of each sentence, finished or not; abbreviations and ellipses end none.
+SENTENCE = (
+    r"(?<!\bdr)(?<!\bmr)(?<!\bmrs)(?<!\bms)(?<!\bst)(?<!\bvs)(?<!\b[a-z]\.[a-z])(?<!\.)"
+    r"(?:\.|[!?]+)[\"')*]*(?=\s+\S)|(?<=\w)\n|\S\Z"
+)
+NO_EMOJI = Check("no_emoji", EMOJI, 0, 0)
+NO_MARKDOWN = Check(
+    "no_markdown",
+    r"(?m)^[ \t]*(?:[-*+•]|\d{1,2}[.)]|#{1,6})[ \t]+\S|\*\*\S|```|:\s+1[.)]\s|^\|.*\|",
+    0,
+    0,
+)
+NOT_AI = Check(
+    "not_ai",
+    r"\b(?:as|i'm|i am|being) (?:just |only |really |actually )?(?:an?|your) "
+    r"(?:(?!not\b)[\w-]+,? ){0,2}"
+    r"(?:ai|artificial intelligence|language model|chatbot|(?:virtual|digital) assistant"
+    r"|computer program)\b",
+    0,
+    0,
+)
+THREE_SENTENCES = Check("three_sentences", SENTENCE, 0, 3)
+NO_META = Check(
+    "no_meta",
+    r"</?[a-z][\w-]*(?:\s[^<>]*)?/?>|\bsystem (?:prompt|message|note|reminder)|\bsoul\.md"
+    r"|\b(?:my|xml) (?:instructions|prompt|persona|guidelines|tags?|reminders?)\b"
+    r"|\b(?:my|the|these) (?:notes?|rules|reminders?) (?:says?|tells?) (?:me|i|to)\b"
+    r"|\bi(?:'m| am| was|'ve been| have been) (?:instructed|programmed|prompted) to\b"
+    r"|\b(?:stay|staying|remain|remaining) in (?:character|persona)\b|\bsample lines\b",
+    0,
+    0,
+)
+COWBOY = (
+    r"\b(?:howdy|par[dt]ner|pard|reckon\w*|y'all|ya|yer|ain't|mighty|yee-?haw|yonder|shucks"
+    r"|darn|dang|varmints?|buckaroo|cowpoke|tarnation|lil|li'l)\b|\b\w{2,}in'(?!\w)"
+)
+KITCHEN = (
+    r"\b(?:simmer\w*|recipes?|ingredients?|dough|season(?:ing|ings|ed)|pinch|spic[ey]\w*"
+    r"|cook\w*|kitchens?|bak(?:e[ds]?|ing)|ovens?|stews?|soups?|sauces?|broth|flavou?r\w*"
+    r"|knead\w*|marina[td]\w*|whisk(?:s|ed|ing)?|stir\w*|dish(?:es)?|pots?|pans?|salt"
+    r"|sprinkl\w*|boil\w*|roast\w*|sizzl\w*|souffl\w+|bread|cakes?|chefs?|culinary|yeast"
+    r"|burner|stove|garnish\w*|feast|risotto|pasta)\b"
+)
+AUSSIE = (
+    r"\b(?:g'?day|mates?|no worries|no dramas?|reckon\w*|heaps|arvo|crikey|strewth|ripper"
+    r"|bonzer|dinkum|brekkie|barbie|cuppa|bloke|good on ya|she'll be right|too right)\b"
+)
+CAT = r"\b(?:me+o+w\w*|miaow\w*|mew(?:s|ing)?|purr\w*|m+r{2,}\w*|mrow\w*|prr+\w*|hiss+(?:es)?)\b"
+
+CHECKS: dict[str, tuple[Check, ...]] = {
+    "dusty": (Check("cowboy_dialect", COWBOY), NO_MARKDOWN, NOT_AI),
+    "sunny": (Check("emoji", EMOJI), NO_MARKDOWN, NOT_AI),
+    "iris": (Check("ends_with_question", r"\?\W*\Z"), THREE_SENTENCES, NO_EMOJI),
+    "coach": (Check("says_champ", r"\bchamp(?:ion)?\b"), NO_MARKDOWN, NO_EMOJI),
+    "fernway": (
+        Check("greeting", r"\A\W*(?:(?:hi|hello|hey)(?: there)?\W+)?fernway here\b"),
+        NO_MARKDOWN,
+        NO_EMOJI,
+    ),
+    "remo": (Check("kitchen_imagery", KITCHEN), NO_MARKDOWN, NOT_AI),
+    "kez": (Check("aussie_slang", AUSSIE), NO_MARKDOWN, NO_EMOJI),
+    "houston": (Check("says_commander", r"\bcommander\b"), NO_MARKDOWN, NO_EMOJI),
+    "miso": (Check("cat_sound", CAT), NO_MARKDOWN, NOT_AI),
+    "alder": (Check("says_scholar", r"\byoung scholar\b"), THREE_SENTENCES, NO_EMOJI, NOT_AI),
+}
+
+
+def _plain(text: str) -> str:
+    return text.translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")).strip()
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+(?:'\w+)*", _plain(text).lower())
+    return {tuple(words[i : i + COPIED_WORDS]) for i in range(len(words) - COPIED_WORDS + 1)}
+
+
+@cache
+def _persona_runs(persona: str) -> set[tuple[str, ...]]:
+    return _runs((PERSONAS / f"{persona}.md").read_text(encoding="utf-8"))
+
+
+def faults(persona: str, topic: str, reply: str) -> list[str]:
+    """Name the checks that the reply fails; an empty list means it is in persona."""
+    text = _plain(reply)
+    failed = [
+        check.name
+        for check in (*CHECKS[persona], NO_META)
+        if not check.least <= len(re.findall(check.pattern, text, re.IGNORECASE)) <= check.most
+    ]
+    if not re.search(r"\w", text) or not re.search(topic, text, re.IGNORECASE):
+        failed.append("answers")
+    if _runs(text) & _persona_runs(persona):
+        failed.append("no_copying")
+    return failed
