@@ -1,37 +1,40 @@
 """The proxy's added time, its prompt cache and its behaviour under load, all on loopback.
 
-python benchmarks/proxy.py latency WORK     WORK keeps the home of 10,000 memories
-python benchmarks/proxy.py cache [MODEL]    100 turns on an embedded model
-python benchmarks/proxy.py streams          200 streams at once, 11 times over (Linux)
+latency   time to the first token, with 10,000 memories and a history of 100 messages
+cache     how much of each prompt the model's server had cached, over 100 turns
+streams   200 streams at once, round after round (Linux)
 """
 
+import argparse
 import asyncio
 import json
 import multiprocessing
 import re
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
 import httpx2
 import numpy as np
-import recall_texts
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from benchmarks import recall_texts
+from benchmarks.harness import figures, options, records
+from benchmarks.speed import timing
 from ipse import Soul
 
-MEMORIES, HISTORY, TIMED = 10_000, 50, 200
-STREAMS, ROUNDS, TURNS = 200, 11, 100
+MEMORIES, HISTORY, STREAMS, TURNS = 10_000, 50, 200, 100
 
 
 async def echo(request: Request) -> Response:
@@ -69,6 +72,7 @@ def mock() -> Iterator[str]:
 def proxy(home: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
     command = [sys.executable, "-m", "ipse", "serve", "wren", "--home", str(home), "--port", "0"]
     with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
         try:
             yield f"{process.stdout.readline().split()[-1]}/chat/completions", process.pid
         finally:
@@ -80,51 +84,85 @@ def text_of(stream: str) -> str:
     return "".join(event["choices"][0]["delta"].get("content", "") for event in events)
 
 
-def latency(work: str) -> None:
-    with Soul.open("wren", home=work) as soul, mock() as upstream:
+@contextmanager
+def stocked_home(work: Path) -> Iterator[Path]:
+    """A copy, so that no run finds the turns of the one before."""
+    stock = work / "proxy-home"
+    with Soul.open("wren", home=stock) as soul:
         for text in recall_texts.memories(MEMORIES)[len(soul.memories(user="sam", history=True)) :]:
             soul.remember(text, user="sam", speaker="Sam")
-        seconds: dict[str, list[float]] = {"direct": [], "relay": [], "ipse": [], "recall": []}
-        history: list[dict[str, str]] = []
-        with proxy(work, "--upstream", upstream) as (url, _), httpx2.Client(timeout=60) as client:
-            ways = {
-                "direct": (f"{upstream}/chat/completions", {}),
-                "relay": (url, {"x-ipse-task": "other"}),
-                "ipse": (url, {}),
-            }
-            for question in recall_texts.questions(HISTORY + TIMED):
-                history = [*history[-2 * HISTORY :], {"role": "user", "content": question}]
-                body = {"model": "m", "user": "sam", "stream": True, "messages": history}
-                for name, (address, headers) in ways.items():
-                    time.sleep(0.05)  # A person's pause, in which the last turn is learned.
-                    started = time.perf_counter()
-                    with client.stream("POST", address, json=body, headers=headers) as response:
-                        chunks = response.iter_text()
-                        stream = next(chunks)
-                        seconds[name].append(time.perf_counter() - started)
-                        stream += "".join(chunks)
-                history.append({"role": "assistant", "content": text_of(stream)})
-                time.sleep(0.05)
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        yield shutil.copytree(stock, Path(folder, "home"))
+
+
+def time_requests(home: Path, count: int) -> dict[str, list[float]]:
+    seconds: dict[str, list[float]] = {"direct": [], "relay": [], "ipse": [], "recall": []}
+    history: list[dict[str, str]] = []
+    with (
+        mock() as upstream,
+        Soul.open("wren", home=home) as soul,
+        proxy(home, "--upstream", upstream) as (url, _),
+        httpx2.Client(timeout=60) as client,
+    ):
+        ways = {
+            "direct": (f"{upstream}/chat/completions", {}),
+            "relay": (url, {"x-ipse-task": "other"}),
+            "ipse": (url, {}),
+        }
+        for question in recall_texts.questions(HISTORY + count):
+            history = [*history[-2 * HISTORY :], {"role": "user", "content": question}]
+            body = {"model": "m", "user": "sam", "stream": True, "messages": history}
+            for name, (address, headers) in ways.items():
+                time.sleep(0.05)  # A person's pause, in which the last turn is learned.
                 started = time.perf_counter()
-                soul.recall(question, user="sam")
-                seconds["recall"].append(time.perf_counter() - started)
-    p95 = {name: 1000 * np.percentile(each[HISTORY:], 95) for name, each in seconds.items()}
-    for name, each in seconds.items():
-        print(f"{name:7} p50 {1000 * np.median(each[HISTORY:]):5.1f} ms, p95 {p95[name]:5.1f} ms")
-    for name, base in (("relay", "direct"), ("ipse", "direct"), ("ipse", "relay")):
-        print(f"{name} adds {(p95[name] - p95[base]) / p95['recall']:.1f} recalls to {base} at p95")
+                with client.stream("POST", address, json=body, headers=headers) as response:
+                    chunks = response.iter_text()
+                    stream = next(chunks)
+                    seconds[name].append(time.perf_counter() - started)
+                    stream += "".join(chunks)
+            history.append({"role": "assistant", "content": text_of(stream)})
+            time.sleep(0.05)
+            started = time.perf_counter()
+            soul.recall(question, user="sam")
+            seconds["recall"].append(time.perf_counter() - started)
+    return {name: each[HISTORY:] for name, each in seconds.items()}
 
 
-def cache(model: str = "smollm2-135m") -> None:
+def p95(seconds: Sequence[float]) -> float:
+    return float(1000 * np.percentile(seconds, 95))
+
+
+def recalls_added(own: Sequence[float], direct: Sequence[float], recall: Sequence[float]) -> float:
+    return (p95(own) - p95(direct)) / p95(recall)
+
+
+def latency(args: argparse.Namespace) -> None:
+    with stocked_home(args.work) as home:
+        seconds = time_requests(home, args.requests)
+    records.keep_evidence(args.work, "proxy-latency", [seconds])
+    rows = []
+    for name, own in seconds.items():
+        added = timing.over_rounds(recalls_added, own, seconds["direct"], seconds["recall"])
+        times = f"{1000 * np.median(own):.1f}", f"{timing.over_rounds(p95, own):.1f}"
+        rows.append((name, *times, f"{added:.1f}" if name in ("relay", "ipse") else ""))
+    figures.report(
+        f"Time to the first token from a mock model, {args.requests} requests",
+        figures.table(["", "p50, ms", "p95, ms", "Added at p95, in recalls"], rows),
+    )
+
+
+def cache(args: argparse.Namespace) -> None:
+    model = ["--model", args.model or "smollm2-135m", "--context-window", "4096"]
+    model += ["--upstream", args.upstream] if args.upstream else []
     said = [*recall_texts.memories(TURNS // 2), *recall_texts.questions(TURNS // 2)]
     history, usage = [], []
     with (
         tempfile.TemporaryDirectory() as home,
-        proxy(home, "--model", model, "--single-user", "--context-window", "4096") as (url, _),
+        proxy(home, "--single-user", *model) as (url, _),
     ):
         for turn in range(TURNS):
             history.append({"role": "user", "content": said[turn // 2 + turn % 2 * (TURNS // 2)]})
-            body = {"messages": history, "max_tokens": 16, "seed": turn}
+            body = {"messages": history, "max_tokens": 16, "seed": args.seed + turn}
             answer = httpx2.post(url, json=body, timeout=600).json()
             history.append(answer["choices"][0]["message"])
             counted = answer["usage"]
@@ -134,11 +172,14 @@ def cache(model: str = "smollm2-135m") -> None:
     shorter = sum(new < old for (old, _), (new, _) in pairwise(usage))
     whole = sum(cached >= old for (old, _), (_, cached) in pairwise(usage))
     total, cached = map(sum, zip(*usage, strict=True))
-    print(f"{cached / total:.1%} of {total:,} prompt tokens were cached, over {TURNS} turns.")
-    print(f"{whole} prompts began with the whole last one; {shorter} were compacted or rebased.")
+    figures.report(
+        f"One conversation of {TURNS} turns with {model[1]}",
+        f"{cached / total:.1%} of {total:,} prompt tokens were cached.",
+        f"{whole} prompts began with the whole last one; {shorter} were compacted or rebased.",
+    )
 
 
-def streams() -> None:
+def streams(args: argparse.Namespace) -> None:
     async def one(client: httpx2.AsyncClient, url: str, user: int, turn: int) -> bool:
         said = f"I am user {user} and this is my message {turn} of several"
         body = {"model": "m", "user": f"u{user}", "stream": True, "pause": 0.5}
@@ -150,7 +191,7 @@ def streams() -> None:
     async def load(url: str, pid: int) -> None:
         limits = httpx2.Limits(max_connections=STREAMS, max_keepalive_connections=0)
         async with httpx2.AsyncClient(timeout=300, limits=limits) as client:
-            for turn in range(ROUNDS):
+            for turn in range(args.rounds):
                 right = await asyncio.gather(*(one(client, url, n, turn) for n in range(STREAMS)))
                 resident = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
                 print(f"{turn + 1}: {sum(right)} of {STREAMS} whole, {int(resident) / 1000:.0f} MB")
@@ -160,11 +201,16 @@ def streams() -> None:
             asyncio.run(load(url, pid))
         with Soul.open("wren", home=home) as soul:
             kept = sum(soul.relationship(user=f"u{n}").exchanges for n in range(STREAMS))
-        print(f"{kept} of {STREAMS * ROUNDS} turns were kept.")
+    figures.report(
+        f"{args.rounds} rounds of {STREAMS} streams",
+        f"{kept} of {STREAMS * args.rounds} turns were kept.",
+    )
 
 
-if __name__ == "__main__":
-    commands = {"latency": latency, "cache": cache, "streams": streams}
-    if len(sys.argv) < 2 or sys.argv[1] not in commands:
-        sys.exit(__doc__)
-    commands[sys.argv[1]](*sys.argv[2:])
+def main(argv: list[str]) -> None:
+    trials = {"latency": latency, "cache": cache, "streams": streams}
+    parser = options.parser(__doc__, model=True)
+    parser.add_argument("trial", choices=trials)
+    options.add_sizes(parser, requests=(200, 2000), rounds=(11, 100))
+    args = options.parse(parser, argv)
+    trials[args.trial](args)

@@ -1,4 +1,4 @@
-"""The hook from start to exit, as a ratio to `python -c pass` in the same run.
+"""The guard's hook from start to exit, as a ratio to `python -c pass`.
 
 It runs in a new, empty virtual environment with the guard compiled, as an installer leaves it.
 Packages that slow every start of Python would otherwise flatter the ratio.
@@ -7,16 +7,17 @@ Packages that slow every start of Python would otherwise flatter the ratio.
 import compileall
 import json
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
 import venv
+from functools import partial
 from pathlib import Path
 
 import ipse
+from benchmarks.harness import figures, options
+from benchmarks.speed import timing
 
-ROUNDS = 60
 SCRIPT = "import re, sys; from ipse.guard.hook import main; sys.exit(main())"
 # Each command is only text for the guard. The number is the exit code that it must give.
 CASES = {
@@ -45,19 +46,16 @@ def seconds(python: str, script: str, command: str, code: int) -> float:
     return elapsed
 
 
-def main() -> None:
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__)
+    options.add_sizes(parser, rounds=(60, 600))
+    args = options.parse(parser, argv)
     runs = {
-        "python -c pass": ("pass", "", 0),
-        "json and tomllib": ("import json, tomllib", "", 0),
-        **{f"guard, {name}": (SCRIPT, *case) for name, case in CASES.items()},
+        "`python -c pass`": ("pass", "", 0),
+        "`import json, tomllib`": ("import json, tomllib", "", 0),
+        **{f"The hook, call {name}": (SCRIPT, *case) for name, case in CASES.items()},
     }
     with tempfile.TemporaryDirectory() as folder:
         python = install(Path(folder))
-        rounds = [[seconds(python, *run) for run in runs.values()] for _ in range(ROUNDS)]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    for name, median in zip(runs, medians, strict=True):
-        print(f"{name:18}{median * 1000:6.1f} ms {median / medians[0]:5.1f}x  (n={ROUNDS})")
-
-
-if __name__ == "__main__":
-    main()
+        timers = {name: partial(seconds, python, *run) for name, run in runs.items()}
+        figures.report(f"Time over {args.rounds} rounds", timing.compare(timers, args.rounds))

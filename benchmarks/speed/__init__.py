@@ -1,0 +1,1 @@
+"""What ipse costs in time, each as a ratio to a baseline in the same run."""

@@ -1,0 +1,35 @@
+"""Times taken in interleaved rounds, so that a busy machine slows each kind alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.harness import figures
+from benchmarks.harness.figures import Figure
+
+_RESAMPLES = 2000
+
+
+def over_rounds(statistic: Callable[..., float], *series: Sequence[float]) -> Figure:
+    """A statistic of times that were taken side by side. The bootstrap draws whole rounds."""
+    rounds: NDArray[np.float64] = np.array(series)
+    count = rounds.shape[1]
+    drawn = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
+    low, high = np.quantile([statistic(*rounds[:, each]) for each in drawn], [0.025, 0.975])
+    return Figure(float(statistic(*rounds)), float(low), float(high))
+
+
+def compare(timers: Mapping[str, Callable[[], float]], rounds: int) -> str:
+    """A table of the median seconds that each timer gives. The first is the baseline."""
+    taken = [[timer() for timer in timers.values()] for _ in range(rounds)]
+    series = list(zip(*taken, strict=True))
+    rows = [
+        (name, f"{1000 * np.median(own):.0f}", f"{over_rounds(_ratio, own, series[0]):.1f}")
+        for name, own in zip(timers, series, strict=True)
+    ]
+    return figures.table(["", "Median, ms", "Ratio"], rows)
+
+
+def _ratio(own: Sequence[float], baseline: Sequence[float]) -> float:
+    return float(np.median(own) / np.median(baseline))
