@@ -1,11 +1,9 @@
-import logging
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from cluster import Cluster
+from commands import loggers_restored, run_apart, run_here
 from hypothesis import HealthCheck, settings
 from support import MIRA
 from upstream import MockUpstream
@@ -50,7 +48,7 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
-    """To save time, PostgreSQL gets a test's first case only, and no test that is slow or starts
+    """To save time, PostgreSQL gets a test's first case only, and no test that is slow or runs
     the command, unless that is marked `both_stores`."""
     seen = set()
 
@@ -96,13 +94,8 @@ def home(store, request, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def loggers():
-    """A command that is run in this process sets up logging, which must not outlast its test."""
-    named = map(logging.getLogger, ("ipse", "ipse.drift", "ipse.server"))
-    saved = [(each, each.level, each.handlers[:], each.propagate) for each in named]
-    yield
-    for each, level, handlers, propagate in saved:
-        each.setLevel(level)
-        each.handlers, each.propagate = handlers, propagate
+    with loggers_restored():
+        yield
 
 
 @pytest.fixture
@@ -131,19 +124,12 @@ def soul(soul_file, upstream):
 
 
 @pytest.fixture
-def cli(tmp_path):
-    """Run the real command in a process of its own; `ok=False` expects a clean refusal."""
+def cli(tmp_path, request):
+    """Run the real command, apart if the test is marked so; `ok=False` expects a clean refusal."""
+    start = run_apart if request.node.get_closest_marker("own_process") else run_here
 
-    def run(*arguments, stdin="", ok=True, **options):
-        done = subprocess.run(
-            [sys.executable, "-m", "ipse", *map(os.fspath, arguments)],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            cwd=tmp_path,
-            timeout=600,
-            **options,
-        )
+    def run(*arguments, stdin="", ok=True):
+        done = start(list(map(os.fspath, arguments)), stdin, tmp_path)
         assert "Traceback" not in done.stderr
         assert os.environ.get("PGPASSWORD", "\0") not in done.stdout + done.stderr
         assert (done.returncode == 0) is ok, done.stderr

@@ -9,6 +9,7 @@ from support import flat
 from upstream import MockUpstream
 
 
+@pytest.mark.own_process
 def test_piped_chat_is_one_turn_per_line_and_can_be_resumed(cli, soul_file, upstream):
     upstream.replies = ["First \x1b[2Jreply.", "Second reply."]
     chat = ("chat", soul_file, "--upstream", upstream.url, "--user", "sam")
@@ -119,5 +120,6 @@ print(*sorted(sys.modules))
     assert not home.exists()
 
 
+@pytest.mark.own_process
 def test_the_embedded_model_answers_a_chat(cli):
     assert cli("chat", "wren", "--model", "smollm2-135m", stdin="Say hello.\n").stdout.strip()

@@ -1,13 +1,12 @@
-import io
 import json
 import sys
 from pathlib import Path
 
 import pytest
+from commands import run_here
 from integrations.stored import transcripts, turns_of
 from support import MIRA
 
-from ipse.cli import main
 from ipse.integrations.claude_code import transcript
 from ipse.store import conversations
 
@@ -23,7 +22,7 @@ THEIRS = {
 
 
 @pytest.fixture
-def ipse(monkeypatch, capsys, tmp_path):
+def ipse(monkeypatch, tmp_path):
     """The command line in this process, from an environment that has the guard's script."""
     guard = tmp_path / "bin" / "ipse-guard"
     guard.parent.mkdir()
@@ -33,13 +32,10 @@ def ipse(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["ipse", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return (stopped.value.code or 0, *capsys.readouterr())
+        done = run_here(list(map(str, arguments)), stdin, tmp_path)
+        return done.returncode, done.stdout, done.stderr
 
-    yield run
+    return run
 
 
 @pytest.fixture

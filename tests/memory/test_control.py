@@ -134,6 +134,7 @@ def test_forgetting_dates_takes_those_turns_only(soul, upstream):
 
 
 @pytest.mark.both_stores
+@pytest.mark.own_process
 def test_erasing_a_user_reaches_the_bytes_even_with_the_home_open_elsewhere(soul, home, cli):
     for name, pet in (("quilliam", "axolotl"), ("ana", "ferret")):
         soul.remember(f"I breed {pet}s", user=name)

@@ -180,6 +180,7 @@ def test_scopes_divide_and_sharing_is_explicit(soul):
         soul.remember("x", user="sam", shared=True)
 
 
+@pytest.mark.own_process
 def test_what_another_process_writes_or_forgets_is_seen(soul, cli):
     bees = soul.remember("I keep bees")
     assert texts(soul.recall("bees")) == ["I keep bees"]

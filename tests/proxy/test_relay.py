@@ -184,6 +184,7 @@ def test_pages_other_hosts_wrong_keys_and_huge_bodies_are_refused(serve, provide
     assert "door-key" not in str(provider.headers[0])
 
 
+@pytest.mark.own_process
 def test_any_other_address_needs_a_key(cli, soul_file, monkeypatch):
     monkeypatch.delenv("IPSE_SERVE_KEY", raising=False)
     assert "IPSE_SERVE_KEY" in cli("serve", soul_file, "--host", "0.0.0.0", ok=False).stderr

@@ -112,6 +112,7 @@ def test_a_mistyped_or_bad_setting_is_refused(soul_file):
         Soul.open(soul_file, context_window=True)
 
 
+@pytest.mark.own_process
 def test_a_loss_that_another_process_found_is_told_here_too(soul, soul_file, cli, caplog):
     soul_file.write_text("# Mira\nYou are free.\n")
     cli("config", "mira")
