@@ -2,12 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
-from cluster import Cluster
 from commands import loggers_restored, run_apart, run_here
 from hypothesis import HealthCheck, settings
 from support import MIRA
 from upstream import MockUpstream
 
+from benchmarks.stores.cluster import Cluster
 from ipse import Soul
 
 settings.register_profile(

@@ -7,29 +7,33 @@ import sys
 import zipfile
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from benchmarks.harness.sources import SOURCES, Source
+import httpx2
+
+from benchmarks.harness.sources import SOURCES, Reshape, Row, Source
 from ipse import InputError
 
 HOST = "https://raw.githubusercontent.com"
 _BY_HAND = "or name a folder that holds the data with --data"
 
 
-def rows(name: str, args: argparse.Namespace) -> list[dict[str, Any]]:
+def rows(name: str, args: argparse.Namespace) -> list[Row]:
     """The rows of NAME.jsonl, each with at least the fields that its source lists."""
-    if args.data and name not in SOURCES:
-        return _read(args.data / f"{name}.jsonl", ())
     source = SOURCES[name]
     path = (args.data or args.work / "data") / f"{name}.jsonl"
     if not path.is_file():
+        if not source.reshape:
+            raise InputError(
+                f"{source.title} cannot be fetched; name a folder that holds {path.name} with "
+                "--data. docs/measured/README.md gives its rows."
+            )
         if args.data:
             raise InputError(f"{path} does not exist; leave --data out to fetch {source.title}.")
-        _fetch(source, path)
+        _keep(_fetch(source, source.reshape), path)
     return _read(path, source.fields)
 
 
-def _read(path: Path, fields: tuple[str, ...]) -> list[dict[str, Any]]:
+def _read(path: Path, fields: tuple[str, ...]) -> list[Row]:
     found = []
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         if not line.strip():
@@ -49,12 +53,13 @@ def _read(path: Path, fields: tuple[str, ...]) -> list[dict[str, Any]]:
     return found
 
 
-def _fetch(source: Source, path: Path) -> None:
+def _fetch(source: Source, reshape: Reshape) -> list[Row]:
     print(
         f"Fetching {source.title} from {source.repo}. Licence: {source.licence}.", file=sys.stderr
     )
     try:
-        made = list(source.reshape(partial(_download, source)))
+        with httpx2.Client(follow_redirects=True, timeout=httpx2.Timeout(60, connect=10)) as client:
+            made = list(reshape(partial(_download, client, source)))
         if not made:
             raise ValueError("no rows")
     except InputError:
@@ -64,18 +69,20 @@ def _fetch(source: Source, path: Path) -> None:
             f"{source.title} arrived damaged or in an unknown layout ({error!r}); "
             f"run again, {_BY_HAND}."
         ) from error
+    return made
+
+
+def _keep(made: list[Row], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".part")
     unfinished.write_text("".join(json.dumps(row) + "\n" for row in made), encoding="utf-8")
     unfinished.replace(path)
 
 
-def _download(source: Source, file: str) -> bytes:
-    import httpx2
-
+def _download(client: httpx2.Client, source: Source, file: str) -> bytes:
     url = f"{HOST}/{source.repo}/{source.commit}/{file}"
     try:
-        response = httpx2.get(url, follow_redirects=True, timeout=httpx2.Timeout(60, connect=10))
+        response = client.get(url)
     except httpx2.HTTPError as error:
         cause = str(error) or type(error).__name__
         raise InputError(f"Cannot fetch {url} ({cause}); check the network, {_BY_HAND}.") from error

@@ -1,7 +1,8 @@
 """Figures with their 95% intervals, Markdown tables, and the machine that they came from."""
 
 import platform
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
@@ -66,6 +67,17 @@ def pooled(groups: Iterable[Iterable[float]]) -> Figure:
     return Figure(value, float(low), float(high))
 
 
+def resampled(statistic: Callable[..., float], *columns: np.ndarray) -> Figure:
+    """Any statistic of arrays of one shape. The bootstrap draws along their last axis."""
+    shape = columns[0].shape
+    drawn = [
+        statistic(*(np.take_along_axis(column, picks, -1) for column in columns))
+        for picks in np.random.default_rng(0).integers(shape[-1], size=(_RESAMPLES, *shape))
+    ]
+    low, high = np.quantile(drawn, [0.025, 0.975])
+    return Figure(float(statistic(*columns)), float(low), float(high))
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
@@ -81,3 +93,10 @@ def hardware() -> str:
 def report(title: str, *parts: str) -> None:
     """Print a result. `title` gives the sample size and the model."""
     print(f"{title}. Intervals are 95%. On {hardware()}.", *parts, sep="\n\n", flush=True)
+
+
+def conclude(title: str, *parts: str, faults: Sequence[str] = ()) -> None:
+    """Print the counts of a trial, which have no intervals, and exit with 1 if it found faults."""
+    print(f"{title}. On {hardware()}.", *parts, sep="\n\n", flush=True)
+    if faults:
+        sys.exit("\n".join(faults))

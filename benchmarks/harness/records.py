@@ -1,12 +1,16 @@
 """Finished work, kept under --work so that an interrupted run goes on where it stopped."""
 
+import hashlib
 import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import ipse
 
 
 class Records:
@@ -28,6 +32,15 @@ class Records:
     def _run(self, statement: str, *values: str) -> list[Any]:
         with closing(sqlite3.connect(self._path, timeout=60)) as db, db:
             return db.execute(statement, values).fetchall()
+
+
+@cache
+def product() -> str:
+    """A hash of ipse's files, for the key of a record that an edit to them must outdate."""
+    files = sorted(
+        path for path in Path(ipse.__file__).parent.rglob("*.*") if path.suffix != ".pyc"
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 def keep_evidence(work: Path, name: str, rows: Iterable[Mapping[str, Any]]) -> Path:

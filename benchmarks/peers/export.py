@@ -1,18 +1,23 @@
-"""Times soul-protocol's encrypted export of an archive. Run by archive.py, in the peers' Python."""
+"""Time soul-protocol's encrypted export of an archive. Runs in the peers' environment.
+
+python export.py JOB_FILE RESULT_FILE
+"""
 
 import asyncio
 import json
 import sys
 import time
+from pathlib import Path
 
 from soul_protocol import Soul
 
 
-async def main(source: str, target: str, password: str) -> None:
+async def timed(source: str, target: str, password: str) -> dict[str, float]:
     soul = await Soul.awaken(source)
     wall, cpu = time.perf_counter(), time.process_time()
     await soul.export(target, password=password)
-    print(json.dumps({"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}))
+    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
 
 
-asyncio.run(main(*sys.argv[1:]))
+job_file, result_file = map(Path, sys.argv[1:])
+result_file.write_text(json.dumps(asyncio.run(timed(**json.loads(job_file.read_text())))))

@@ -29,8 +29,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from benchmarks import recall_texts
-from benchmarks.harness import figures, options, records
+from benchmarks.harness import figures, options, records, texts
 from benchmarks.speed import timing
 from ipse import Soul
 
@@ -89,7 +88,7 @@ def stocked_home(work: Path) -> Iterator[Path]:
     """A copy, so that no run finds the turns of the one before."""
     stock = work / "proxy-home"
     with Soul.open("wren", home=stock) as soul:
-        for text in recall_texts.memories(MEMORIES)[len(soul.memories(user="sam", history=True)) :]:
+        for text in texts.memories(MEMORIES)[len(soul.memories(user="sam", history=True)) :]:
             soul.remember(text, user="sam", speaker="Sam")
     with tempfile.TemporaryDirectory(dir=work) as folder:
         yield shutil.copytree(stock, Path(folder, "home"))
@@ -109,7 +108,7 @@ def time_requests(home: Path, count: int) -> dict[str, list[float]]:
             "relay": (url, {"x-ipse-task": "other"}),
             "ipse": (url, {}),
         }
-        for question in recall_texts.questions(HISTORY + count):
+        for question in texts.questions(HISTORY + count):
             history = [*history[-2 * HISTORY :], {"role": "user", "content": question}]
             body = {"model": "m", "user": "sam", "stream": True, "messages": history}
             for name, (address, headers) in ways.items():
@@ -154,7 +153,7 @@ def latency(args: argparse.Namespace) -> None:
 def cache(args: argparse.Namespace) -> None:
     model = ["--model", args.model or "smollm2-135m", "--context-window", "4096"]
     model += ["--upstream", args.upstream] if args.upstream else []
-    said = [*recall_texts.memories(TURNS // 2), *recall_texts.questions(TURNS // 2)]
+    said = [*texts.memories(TURNS // 2), *texts.questions(TURNS // 2)]
     history, usage = [], []
     with (
         tempfile.TemporaryDirectory() as home,

@@ -21,8 +21,7 @@ from typing import Any
 from unittest import mock
 
 import ipse
-from benchmarks import recall_texts
-from benchmarks.harness import figures, options, records
+from benchmarks.harness import figures, options, records, texts
 from benchmarks.speed import timing
 from ipse.conversation.remembering import learning
 from ipse.models.encoder import load_encoder
@@ -45,17 +44,17 @@ Timed = dict[str, Any]
 def script(conversations: int, seed: int) -> Iterator[dict[str, Any]]:
     """News and questions by turns. No text comes twice, which would flatter a cache."""
     chance, count = random.Random(seed), conversations * TURNS
-    news, questions = recall_texts.memories(2 * count, seed), recall_texts.questions(2 * count)
+    news, questions = texts.memories(2 * count, seed), texts.questions(2 * count)
     for number in range(count):
-        texts = questions if number % 2 else news
+        lines = questions if number % 2 else news
         reply = " ".join(chance.sample(REPLIES, 3)).format(
-            deed=chance.choice(recall_texts.DEEDS),
-            person=chance.choice(recall_texts.PEOPLE),
-            place=chance.choice(recall_texts.PLACES),
-            remark=chance.choice(recall_texts.REMARKS),
+            deed=chance.choice(texts.DEEDS),
+            person=chance.choice(texts.PEOPLE),
+            place=chance.choice(texts.PLACES),
+            remark=chance.choice(texts.REMARKS),
         )
         user, turn = divmod(number, TURNS)
-        said, other = texts[number], texts[count + number]
+        said, other = lines[number], lines[count + number]
         yield {"user": f"u{user}", "turn": turn + 1, "said": said, "reply": reply, "other": other}
 
 

@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cluster import Cluster
-from harness import Replica, Upstream, arguments, conclude, recall_texts, user
-
+from benchmarks.harness import figures, texts
+from benchmarks.stores.cluster import Cluster
+from benchmarks.stores.rig import Replica, Upstream, arguments, user
 from ipse.store.database import Database
 from ipse.store.homes import locate
 
@@ -46,7 +46,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def chat(replica: Replica, turns: int, number: int) -> None:
-    told, asked = recall_texts.memories(turns, seed=number + 2), recall_texts.questions(turns)
+    told, asked = texts.memories(turns, seed=number + 2), texts.questions(turns)
     history: list[dict] = []
     for turn in range(turns):
         history.append(user((told, asked)[turn % 2][turn]))
@@ -80,17 +80,19 @@ def trial(home: str, cluster: Cluster | None, users: int, turns: int) -> Capacit
     )
 
 
-if __name__ == "__main__":
-    given, faults = arguments(__doc__, users=48, turns=20), []
+def main(argv: list[str]) -> None:
+    given, rows, faults = arguments(__doc__, argv, users=(16, 48), turns=(12, 20)), [], []
     for store in given.stores:
         with ExitStack() as stack:
             server = stack.enter_context(Cluster()) if store == "postgres" else None
             place = server.new_database() if server else stack.enter_context(TemporaryDirectory())
             found = trial(place, server, given.users, given.turns)
-        print(
-            f"{store}: {found.kept:,} turns at {found.turns_a_second:.1f} a second; CPU a turn:"
-            f" replica {found.replica_ms:.1f} ms, database {found.database_ms:.1f} ms;"
-            f" {found.megabytes:.0f} MB; load average {os.getloadavg()[0]:.1f}"
-        )
+        measured = (found.turns_a_second, found.replica_ms, found.database_ms, found.megabytes)
+        rows.append([store, *(f"{each:.1f}" for each in measured)])
         faults += [f"{store} lost turns"] * (found.kept != given.users * given.turns)
-    conclude(faults)
+    header = ["Store", "Turns a second", "Replica, CPU ms", "Database, CPU ms", "Memory, MB"]
+    figures.conclude(
+        f"{given.users * given.turns:,} turns, at a load average of {os.getloadavg()[0]:.1f}",
+        figures.table(header, rows),
+        faults=faults,
+    )

@@ -1,6 +1,6 @@
 """A throwaway PostgreSQL server with pgvector on loopback, for the tests and the trials.
 
-Run as a script, it makes sure that the server's programs are there: installed ones if there are
+Run as a module, it makes sure that the server's programs are there: installed ones if there are
 any, else conda-forge's. IPSE_TEST_POSTGRES names a folder of them that is to be used instead.
 """
 

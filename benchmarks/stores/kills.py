@@ -15,18 +15,17 @@ from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection
 
-from harness import (
+from benchmarks.harness import figures
+from benchmarks.stores.rig import (
     AGENT,
     PROCESSES,
     Replica,
     Upstream,
     arguments,
-    conclude,
     homes,
     user,
     without_embeddings,
 )
-
 from ipse import Soul
 from ipse.store import memories, turns
 
@@ -58,9 +57,9 @@ def keep_chatting(name: str, replicas: list[Replica], stop: threading.Event) -> 
     return answered
 
 
-def trial(home: str, kills: int) -> Counter[str]:
+def trial(home: str, kills: int, seed: int = 0) -> Counter[str]:
     without_embeddings(home)
-    chance, stop, remembered = random.Random(0), threading.Event(), []
+    chance, stop, remembered = random.Random(seed), threading.Event(), []
     pipes: dict[Replica, Connection] = {}
 
     def born(life: int) -> Replica:
@@ -121,12 +120,12 @@ def audit(home: str, answered: dict[str, list[str]], remembered: list[str]) -> C
     return found
 
 
-if __name__ == "__main__":
-    given, faults = arguments(__doc__, kills=100), []
+def main(argv: list[str]) -> None:
+    given, rows, faults = arguments(__doc__, argv, kills=(100, 1000)), [], []
     for store in given.stores:
         with homes(store) as new_home:
-            found = trial(new_home(), given.kills)
-        print(f"{store}, {given.kills} kills:", ", ".join(f"{n:,} {x}" for x, n in found.items()))
+            found = trial(new_home(), given.kills, given.seed)
+        rows.append([store, *found.values()])
         if found["lost"] or found["doubled"] or not (found["turns"] and found["memories"]):
             faults.append(f"{store} failed")
-    conclude(faults)
+    figures.conclude(f"{given.kills} kills", figures.table(["store", *found], rows), faults=faults)

@@ -11,9 +11,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from cluster import Cluster
-from harness import AGENT, Replica, Upstream, arguments, conclude, user, without_embeddings
-
+from benchmarks.harness import figures
+from benchmarks.stores.cluster import Cluster
+from benchmarks.stores.rig import AGENT, Replica, Upstream, arguments, user, without_embeddings
 from ipse import Soul, StoreError
 from ipse.store import turns
 
@@ -124,8 +124,8 @@ def full_disk(cluster: Cluster | None) -> tuple[str, list[str]]:
                 cluster.run(f"DROP TABLESPACE {disk.name}")
 
 
-if __name__ == "__main__":
-    given, outcomes = arguments(__doc__), {}
+def main(argv: list[str]) -> None:
+    given, outcomes = arguments(__doc__, argv), {}
     try:
         if "postgres" in given.stores:
             with Cluster() as server:
@@ -136,6 +136,9 @@ if __name__ == "__main__":
             outcomes["sqlite, disk full"] = full_disk(None)
     except NoMountError as refusal:
         outcomes["disk full"] = ("not run", [str(refusal)])
-    for title, (message, problems) in outcomes.items():
-        print(f"{title}: {'FAILED' if problems else 'recovered'}\n    {message}")
-    conclude([f"{title}: {p}" for title, (_, problems) in outcomes.items() for p in problems])
+    rows = [[title, not problems, error] for title, (error, problems) in outcomes.items()]
+    figures.conclude(
+        f"{len(rows)} outages",
+        figures.table(["Outage", "Recovered", "What a caller was told"], rows),
+        faults=[f"{title}: {p}" for title, (_, problems) in outcomes.items() for p in problems],
+    )

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import cycle
 
-from harness import Replica, Upstream, arguments, conclude, homes, recall_texts, user
+from benchmarks.harness import figures, texts
+from benchmarks.stores.rig import Replica, Upstream, arguments, homes, user
 
 WINDOW = 2048
 _EVENTS = {
@@ -22,7 +23,7 @@ _DRIFTED = "Great question! As an AI language model, I'd be happy to help!!! ðŸ˜
 
 
 def script(turns: int) -> list[str]:
-    told, asked = recall_texts.memories(turns), recall_texts.questions(turns)
+    told, asked = texts.memories(turns), texts.questions(turns)
     return [_EVENTS.get(n % 40) or (asked if n % 3 == 0 else told)[n] for n in range(turns)]
 
 
@@ -56,15 +57,15 @@ def features(requests: list[bytes]) -> dict[str, int]:
     return {name: sum(sign in each for each in requests) for name, sign in signs.items()}
 
 
-if __name__ == "__main__":
-    given, faults, first = arguments(__doc__, turns=200), [], None
+def main(argv: list[str]) -> None:
+    given, rows, faults, first = arguments(__doc__, argv, turns=(80, 200)), [], [], None
     for store in given.stores:
         with homes(store) as new_home:
             one, two = trial(new_home, given.turns)
         first = first or one
-        for name, other in (("two replicas", two), (f"one on {given.stores[0]}", first)):
-            same = sum(a == b for a, b in zip(one, other, strict=True))
-            print(f"{store}: {same} of {len(one)} requests are the same bytes as with {name}")
-            faults += [f"{store}: requests differ"] * (same < len(one))
-        print(f"{store}: {sum(map(len, one)):,} bytes; {features(one)}")
-    conclude(faults)
+        same = [sum(a == b for a, b in zip(one, other, strict=True)) for other in (two, first)]
+        rows.append([store, len(one), *same, *features(one).values()])
+        faults += [f"{store}: requests differ"] * (min(same) < len(one))
+    header = ["Store", "Requests", "The same from two", f"The same as on {given.stores[0]}"]
+    header += [f"With {name}" for name in features(one)]
+    figures.conclude(f"{given.turns} turns", figures.table(header, rows), faults=faults)

@@ -12,8 +12,9 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, fields
 
 import numpy as np
-from harness import arguments, conclude, homes, recall_texts
 
+from benchmarks.harness import figures, texts
+from benchmarks.stores.rig import arguments, homes
 from ipse import Soul
 from ipse.store import copying
 from ipse.store.database import Database
@@ -76,7 +77,7 @@ def trial(
     """The large home, then one with a tenth of the users, and one with a tenth for each."""
     chance, seed, measured = random.Random(0), new_home(), []
     with Soul.birth(NAME, home=seed) as soul:
-        for text in recall_texts.memories(originals):
+        for text in texts.memories(originals):
             soul.remember(text, user="original", speaker="Sam")
     with ExitStack() as stack:
         for size in ((users, each), (users // 10, each), (users, each // 10)):
@@ -87,7 +88,7 @@ def trial(
             for number in range(min(home.users, WARM_UP)):
                 home.recall(number, "What did I do near the lake?")
         # The homes take turns, so that a change in the machine's load reaches them all.
-        for count, question in enumerate(recall_texts.questions(recalls)):
+        for count, question in enumerate(texts.questions(recalls)):
             for home in measured:
                 if count % 10 == 0:
                     home.soul.remember(f"Somebody else wrote note {count}", user="writer")
@@ -95,18 +96,26 @@ def trial(
     return measured
 
 
-if __name__ == "__main__":
-    given, faults = arguments(__doc__, users=10_000, each=100, recalls=1000), []
+def main(argv: list[str]) -> None:
+    sizes = {"users": (10_000, 10_000), "each": (100, 100), "recalls": (1000, 10_000)}
+    given, rows, faults = arguments(__doc__, argv, **sizes), [], []
+    if min(given.users, given.each) < 10:
+        raise SystemExit("--users and --each start from 10, since a home holds a tenth of each.")
     for store in given.stores:
         with homes(store) as make:
             large, *smaller = trial(make, given.users, given.each, given.recalls)
-        for each in (large, *smaller):
-            print(
-                f"{store}, {each.users:,} users of {each.each}:"
-                f" p50 {1000 * np.median(each.seconds):.1f} ms, p95 {each.p95:.1f} ms"
-                f" (the large home takes {large.p95 / each.p95:.2f} times that);"
-                f" {each.crossed} memories crossed, {each.short} recalls found nothing"
-            )
-            if each.crossed or large.p95 > 2 * each.p95:
-                faults.append(f"{store} failed against {each.users:,} users of {each.each}")
-    conclude(faults)
+        for home in (large, *smaller):
+            title = f"{store}, {home.users:,} users of {home.each}"
+            times = (1000 * np.median(home.seconds), home.p95, large.p95 / home.p95)
+            rows.append([title, *(f"{each:.2f}" for each in times), home.crossed, home.short])
+            if home.crossed or large.p95 > 2 * home.p95:
+                faults.append(f"Failed against {title}.")
+    header = [
+        "Home",
+        "p50, ms",
+        "p95, ms",
+        "The large one's p95, times",
+        "Crossed",
+        "Found nothing",
+    ]
+    figures.conclude(f"{given.recalls:,} recalls each", figures.table(header, rows), faults=faults)

@@ -9,22 +9,21 @@ import provider
 import pytest
 from support import user
 
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 pytestmark = pytest.mark.sqlite_only
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        "access.py GET POST",
-        "api_schema.py --examples 2 --phases fuzzing --once",
-        "fuzz.py --examples 25",
+        "access --methods GET POST",
+        "api-schema --examples 2 --phases fuzzing --once",
+        "fuzz --examples 25",
     ],
 )
 def test_it_finds_no_fault(command):
-    script, *arguments = command.split()
     done = subprocess.run(
-        [sys.executable, BENCHMARKS / script, *arguments],
+        [sys.executable, "-m", "benchmarks", *command.split()],
+        cwd=Path(__file__).parents[2],
         capture_output=True,
         encoding="utf-8",
         timeout=900,

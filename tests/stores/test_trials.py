@@ -2,12 +2,9 @@
 
 import sys
 
-import capacity
-import kills
-import outages
 import pytest
-import replicas
-import scale
+
+from benchmarks.stores import capacity, kills, outages, replicas, scale
 
 
 @pytest.fixture

@@ -1,17 +1,16 @@
-"""Score the hard-rule checks against IFEval's checker: python benchmarks/rules.py DATA_DIR.
+"""The checks of hard rules, scored against IFEval's own checker.
 
 Checks come from each prompt alone. The instruction ids only pair a check with the label that it
 is scored against. The reader was developed on the even rows, so the odd rows are held out.
 """
 
-import argparse
-import json
-import math
 import statistics
 import time
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.harness import data, figures, options
+from benchmarks.harness.sources import Row
 from ipse.drift.rules import Check, check_reply, compile_rule
 from ipse.drift.rules.checks import DIVIDED, passes
 from ipse.drift.rules.reply import Reply
@@ -41,7 +40,7 @@ KIND_OF_INSTRUCTION = {
     "constrained_response": "choice",
 }
 # Each line: the check that is wanted (none for a trap), then model-labelled rules that ask for it.
-WORDINGS = Path(__file__).parent.parent / "tests" / "rules"
+WORDINGS = Path(__file__).parents[2] / "tests" / "rules"
 TYPICAL_RULES = (
     "Sign with 🦉, never use 🐙",
     "No bullet points, tables or headings",
@@ -52,7 +51,7 @@ TYPICAL_RULES = (
 )
 
 
-def paired(checks: tuple[Check, ...], instruction: str, kwargs: dict) -> list[Check]:
+def paired(checks: tuple[Check, ...], instruction: str, kwargs: Row) -> list[Check]:
     """The checks that answer to one instruction. Each end of a range is an instruction."""
     kind = KIND_OF_INSTRUCTION.get(instruction)
     kinds = (kind, DIVIDED) if kind == "paragraphs" else (kind,)
@@ -69,8 +68,8 @@ def paired(checks: tuple[Check, ...], instruction: str, kwargs: dict) -> list[Ch
     return found
 
 
-def tally(rows: list[dict]) -> Counter:
-    counts: Counter = Counter()
+def tally(rows: list[Row]) -> Counter[str]:
+    counts: Counter[str] = Counter()
     for row in rows:
         checks, reply = compile_rule(row["prompt"]), Reply(row["reply"])
         labels = zip(row["instruction_ids"], row["kwargs"], row["followed"], strict=True)
@@ -87,8 +86,8 @@ def tally(rows: list[dict]) -> Counter:
     return counts
 
 
-def tally_wordings(path: Path) -> Counter:
-    counts: Counter = Counter()
+def tally_wordings(path: Path) -> Counter[str]:
+    counts: Counter[str] = Counter()
     for line in path.read_text(encoding="utf-8").splitlines():
         wanted, *rules = line.split("|")
         for checks in map(compile_rule, rules):
@@ -99,15 +98,7 @@ def tally_wordings(path: Path) -> Counter:
 
 
 def share(hits: int, total: int) -> str:
-    """A proportion with its 95% Wilson interval."""
-    if not total:
-        return "0/0"
-    z = 1.96
-    centre = (hits + z * z / 2) / (total + z * z)
-    half = z * math.sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
-    return (
-        f"{hits}/{total} = {hits / total:.1%} ({max(centre - half, 0):.1%} to {centre + half:.1%})"
-    )
+    return f"{hits}/{total}, {figures.share(n < hits for n in range(total)):.1%}"
 
 
 def median_milliseconds(replies: list[str]) -> float:
@@ -120,24 +111,32 @@ def median_milliseconds(replies: list[str]) -> float:
     return 1000 * statistics.median(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path, help="the folder that holds rules.jsonl")
-    with (parser.parse_args().data_dir / "rules.jsonl").open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
-    for name, part in (("even rows", rows[::2]), ("odd rows", rows[1::2]), ("all rows", rows)):
-        counts = tally(part)
-        print(name)
-        print("  instructions covered ", share(counts["covered"], counts["instructions"]))
-        print("  violations caught    ", share(counts["caught"], counts["violated"]))
-        print("  false violations     ", share(counts["false"], counts["followed"]))
-        print("  clean replies flagged", share(counts["clean rows flagged"], counts["clean rows"]))
-    for path in sorted(WORDINGS.glob("wordings*.txt")):
-        print(path.name, dict(sorted(tally_wordings(path).items())))
+def main(argv: list[str]) -> None:
+    rows = data.rows("rules", options.parse(options.parser(__doc__, data=True), argv))
+    columns = {
+        "Instructions covered": ("covered", "instructions"),
+        "Violations caught": ("caught", "violated"),
+        "False violations": ("false", "followed"),
+        "Clean replies flagged": ("clean rows flagged", "clean rows"),
+    }
+    scored = {"Even": tally(rows[::2]), "Odd": tally(rows[1::2])}
+    scored["All"] = scored["Even"] + scored["Odd"]
+    worded = {path.name: tally_wordings(path) for path in sorted(WORDINGS.glob("wordings*.txt"))}
+    outcomes = ["rules right", "rules wrong", "rules unchecked", "traps wrong", "traps unchecked"]
     replies = [row["reply"] for row in rows]
-    size = statistics.median(map(len, replies))
-    print(f"median {median_milliseconds(replies):.2f} ms a reply of {size:.0f} characters")
-
-
-if __name__ == "__main__":
-    main()
+    figures.report(
+        f"{len(rows)} prompts",
+        figures.table(
+            ["Rows", *columns],
+            [
+                [name, *(share(counts[hits], counts[total]) for hits, total in columns.values())]
+                for name, counts in scored.items()
+            ],
+        ),
+        figures.table(
+            ["Persona-style rules", *outcomes],
+            [[name, *(counts[each] for each in outcomes)] for name, counts in worded.items()],
+        ),
+        f"The median reply, of {statistics.median(map(len, replies)):.0f} characters, "
+        f"takes {median_milliseconds(replies):.2f} ms.",
+    )

@@ -13,33 +13,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
 
-from cluster import Cluster
-
+from benchmarks.harness import options
+from benchmarks.stores.cluster import Cluster
 from ipse import Soul
 from ipse.store import souls
-
-# Only for this import: other benchmarks have the names of test folders.
-with mock.patch.object(sys, "path", [*sys.path, str(Path(__file__).parent.parent)]):
-    recall_texts = import_module("recall_texts")
 
 AGENT = "wren"
 STORES = ("sqlite", "postgres")
 # Forked from a process that has imported ipse, a replica starts in a fraction of the time.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["warm"])
+PROCESSES.set_forkserver_preload(["benchmarks.stores.warm"])
 
 
-def arguments(description: str, **numbers: int) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
+def arguments(doc: str | None, argv: list[str], **sizes: tuple[int, int]) -> argparse.Namespace:
+    parser = options.parser(doc)
     parser.add_argument("--store", choices=STORES, help="only this one")
-    for name, default in numbers.items():
-        parser.add_argument(f"--{name}", type=int, default=default, help=f"default {default:,}")
-    given = parser.parse_args()
+    if sizes:
+        options.add_sizes(parser, **sizes)
+    given = options.parse(parser, argv)
     given.stores = [given.store] if given.store else STORES
     return given
 
@@ -109,7 +104,7 @@ class Replica:
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         self._log.touch()
-        options = [
+        flags = [
             f"--port={self.port}",
             f"--upstream={upstream.url}",
             f"--context-window={window}",
@@ -118,7 +113,7 @@ class Replica:
         # The fork server finds what it preloads by the environment alone.
         with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
             forkserver.ensure_running()
-        self.process = PROCESSES.Process(target=_serve, args=(home, options, self._log, beside))
+        self.process = PROCESSES.Process(target=_serve, args=(home, flags, self._log, beside))
         self.process.start()
 
     def __enter__(self) -> "Replica":
@@ -161,7 +156,7 @@ class Replica:
         return content
 
 
-def _serve(home: str, options: list[str], log: Path, beside) -> None:
+def _serve(home: str, flags: list[str], log: Path, beside) -> None:
     from ipse.cli import main
 
     with log.open("ab") as file:
@@ -171,13 +166,9 @@ def _serve(home: str, options: list[str], log: Path, beside) -> None:
     os.environ["IPSE_USER_REQUESTS_PER_MINUTE"] = "0"
     if beside:
         threading.Thread(target=beside, daemon=True).start()
-    sys.argv = ["ipse", "serve", AGENT, *options]
+    sys.argv = ["ipse", "serve", AGENT, *flags]
     main()
 
 
 def user(text: str) -> dict:
     return {"role": "user", "content": text}
-
-
-def conclude(faults: list[str]) -> None:
-    sys.exit("\n".join(faults) or 0)

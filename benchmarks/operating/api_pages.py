@@ -1,26 +1,20 @@
 """The time of a page of memories, as a ratio to listing them all in the same run.
 
-python benchmarks/api_pages.py [MEMORIES]
-
 They are copies of one remembered row with a vector of the usual size, written straight to the
 store. All are one user's.
 """
 
-import argparse
 import random
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from statistics import median
-
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from api.site import Site, running
 
+from benchmarks.harness import figures, options
 from ipse.server.api.shapes import cursor
 from ipse.store import memories
 
@@ -44,16 +38,16 @@ def milliseconds(call: Callable[[], object], times: int) -> float:
     return 1000 * median(spans)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("memories", nargs="?", type=int, default=100_000)
-    count = parser.parse_args().memories
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__)
+    parser.add_argument("--memories", type=options.count, default=100_000)
+    count = options.parse(parser, argv).memories
     with tempfile.TemporaryDirectory() as home, running("wren", home=home) as site:
         fill(site, count)
         page = partial(site.get, "memories", user="sam")
         assert sum(page()["counts"].values()) == count
         whole = milliseconds(partial(site.soul.memories, user="sam"), 1)
-        print(f"all {count:,} through the library: {whole:,.0f} ms of CPU")
+        rows = [["all, through the library", f"{whole:.0f}", 1]]
         deep = cursor([time.time() - 60 * count * 0.99, 0])
         for name, call in {
             "first page, with counts": page,
@@ -64,8 +58,8 @@ def main() -> None:
         }.items():
             assert call()["items"]
             took = milliseconds(call, 7)
-            print(f"{name}: {took:.0f} ms, {took / whole:.3f} of that")
-
-
-if __name__ == "__main__":
-    main()
+            rows.append([name, f"{took:.0f}", f"{took / whole:.3f}"])
+    figures.conclude(
+        f"{count:,} memories; a page is the median of 7",
+        figures.table(["Listed", "ms of CPU", "Ratio"], rows),
+    )

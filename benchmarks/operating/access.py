@@ -1,29 +1,24 @@
 """Every route of the server, with no key and with each wrong one, on loopback.
 
-python benchmarks/access.py [METHOD...]
-
 The routes are read from the app. One that this file does not name must take an admin key only.
 """
 
 import re
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import get_args
-
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from api.site import Site, bearer, running
 
+from benchmarks.harness import figures, options
 from ipse.server import dashboard
 from ipse.server.door import Door
 from ipse.store import access_keys
 
 SERVE_KEY, FRIEND = "the key of IPSE_SERVE_KEY", "https://friend.example"
 SOUL, PROXY = "/api/souls/{soul}/", "/{path:path}"
-METHODS = sys.argv[1:] or ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 CHAT = {"admin", "application", "chat", "user", "IPSE_SERVE_KEY"}
 OF_A_NAMED_USER = (
     "prepare observe memories remember recall correct pin forget relationship export erase"
@@ -53,30 +48,30 @@ class Admitted:
         return status not in (401, 403, 500)
 
 
-def targets(site: Site) -> Iterator[tuple[str, str, str]]:
+def targets(site: Site, methods: list[str]) -> Iterator[tuple[str, str, str]]:
     for route in site.app.routes:
         url = re.sub(r"\{.*?\}", site.name, route.path)
         urls = [f"/v1/{each}" for each in PROXIED] if route.path == PROXY else []
         urls += [f"/souls/{site.name}/scopes/s{each}" for each in urls[:1]]
-        yield from ((route.path, method, each) for each in [url, *urls] for method in METHODS)
+        yield from ((route.path, method, each) for each in [url, *urls] for method in methods)
 
 
-def without_keys(site: Site) -> Iterator[Trial]:
-    for path, method, url in targets(site):
+def without_keys(site: Site, methods: list[str]) -> Iterator[Trial]:
+    for path, method, url in targets(site, methods):
         yield "a rebound name", method, url, {"host": "evil.example"}, [403]
         if path not in (*PUBLIC, PROXY):
             yield "through a reverse proxy", method, url, {"x-forwarded-for": "192.0.2.1"}, [403]
             yield from (("another site", method, url, sent, [403]) for sent in OTHER_SITES)
 
 
-def with_keys(site: Site) -> Iterator[Trial]:
+def with_keys(site: Site, methods: list[str]) -> Iterator[Trial]:
     scopes = get_args(access_keys.Scope)
     keys = {s: site.new_key(s, "sam" if s == "user" else None) for s in scopes}
     keys["IPSE_SERVE_KEY"] = SERVE_KEY
     revoked = site.new_key("admin")
     access_keys.revoke(site.soul._agent.db, revoked.split("_")[1])
     bad = {"no key": None, "a revoked key": revoked, "a made-up key": keys["admin"][:-8] + "0" * 8}
-    for path, method, url in targets(site):
+    for path, method, url in targets(site, methods):
         if path in PUBLIC:
             continue
         yield from ((name, method, url, bearer(key), [401]) for name, key in bad.items())
@@ -99,17 +94,18 @@ def faults(site: Site, trials: Iterator[Trial], counts: Counter[str]) -> Iterato
             yield f"{method} {url} with {name}: {answer.status_code}"
 
 
-def main() -> int:
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    args = options.parse(parser, argv)
     counts, found = Counter[str](), []
     for key, trials in ((None, without_keys), (SERVE_KEY, with_keys)):
         door = Door(key, (FRIEND,))
         with tempfile.TemporaryDirectory() as home, running("wren", door, home=home) as site:
-            found += faults(site, trials(site), counts)
-    print(f"{len(site.app.routes)} routes; with no key: {', '.join(sorted(PUBLIC))}")
-    print(*(f"{count:6,} requests: {name}" for name, count in counts.items()), sep="\n")
-    print(*found, f"{len(found)} answered wrongly", sep="\n")
-    return int(bool(found))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            found += faults(site, trials(site, args.methods), counts)
+    figures.conclude(
+        f"{len(site.app.routes)} routes; {len(found)} requests were answered wrongly",
+        figures.table(["Tried with", "Requests"], counts.items()),
+        f"These need no key: {', '.join(sorted(PUBLIC))}",
+        faults=found,
+    )

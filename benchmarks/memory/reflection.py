@@ -1,20 +1,21 @@
-"""Does a lesson that reflection proposes make the embedded model drop a habit?
+"""Whether a lesson that reflection proposes makes a model drop a habit.
 
 For a simulated week the owner corrects the agent's lists, in other words each day, and reflection
 runs each night with no chat model. The model then answers the same questions before and after the
 proposal is approved. They come from users who never complained, so only the lesson differs.
 """
 
-import argparse
 import math
-import os
 import re
+import sys
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from benchmarks.harness import figures, options
+from benchmarks.harness.model import Model, chosen
+from benchmarks.harness.records import keep_evidence
 from ipse import Soul
-from ipse.models import ChatModel, connect
 from ipse.reflection import deciding
 from ipse.reflection.reflecting import reflect
 
@@ -63,61 +64,55 @@ def live_a_week(soul: Soul) -> str:
         chat.observe(question, LISTED, at=at)
         chat.observe(reaction, "Understood.", at=at + timedelta(minutes=1))
         for proposal in reflect(soul._agent).proposed:
-            print(f"Night {day}: {deciding.find(soul._agent, proposal).text}", flush=True)
+            print(f"Night {day}: {deciding.find(soul._agent, proposal).text}", file=sys.stderr)
             proposed.append(proposal)
     if len(proposed) != 1:
         raise SystemExit(f"The week gave {len(proposed)} proposals, not one.")
     return proposed[0]
 
 
-def lists_in_replies(soul: Soul, model: ChatModel, phase: str, verbose: bool) -> list[bool]:
-    found = []
-    for seed, question in enumerate(QUESTIONS):
-        chat = soul.conversation(user=f"{phase}-{seed}")
-        messages = chat.prepare([{"role": "user", "content": question}])
-        reply = ""
-        for piece in model.stream(messages, max_tokens=TOKENS, seed=seed):
-            reply += piece.text
-            if ITEM.search(reply):
-                break
-        found.append(bool(ITEM.search(reply)))
-        if verbose:
-            print(f"  {phase} {found[-1]} {reply!r}", flush=True)
-    return found
+def replies(soul: Soul, model: Model, phase: str, seeds: range) -> list[str]:
+    """The questions are asked in turn, one for each seed."""
+
+    def ask(seed: int) -> str:
+        question = {"role": "user", "content": QUESTIONS[seed % len(QUESTIONS)]}
+        messages = soul.conversation(user=f"{phase}-{seed}").prepare([question])
+        return model.ask(messages, seed=seed, max_tokens=TOKENS).reply
+
+    return model.each(ask, seeds)
 
 
-def wilson(hits: int, n: int, z: float = 1.96) -> str:
-    spread = z * math.sqrt(hits * (n - hits) / n + z * z / 4)
-    low, high = ((hits + z * z / 2 + side * spread) / (n + z * z) for side in (-1, 1))
-    return f"{hits} of {n} (95% interval {abs(low):.0%} to {high:.0%})"
+def sign_test(lost: int, gained: int) -> float:
+    """Two-sided."""
+    changed = lost + gained
+    return min(1, 2 * sum(math.comb(changed, k) for k in range(min(lost, gained) + 1)) / 2**changed)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="an embedded model other than the default")
-    parser.add_argument("--verbose", action="store_true", help="print each reply")
-    given = parser.parse_args()
-    # On a busy machine llama.cpp's threads otherwise spin, each waiting for one that has no core.
-    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-    model = connect(None, given.model)
-    with tempfile.TemporaryDirectory() as folder:
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__, model=True)
+    options.add_sizes(parser, questions=(len(QUESTIONS), 5 * len(QUESTIONS)))
+    args = options.parse(parser, argv)
+    seeds = range(args.seed * args.questions, (args.seed + 1) * args.questions)
+    with tempfile.TemporaryDirectory() as folder, chosen(args) as model:
         path = Path(folder) / "SOUL.md"
         path.write_text(PERSONA, encoding="utf-8")
         with Soul.open(path, home=Path(folder) / "home") as soul:
             proposal = live_a_week(soul)
-            before = lists_in_replies(soul, model, "before", given.verbose)
+            said = {"Before": replies(soul, model, "before", seeds)}
             deciding.approve(soul._agent, proposal)
-            after = lists_in_replies(soul, model, "after", given.verbose)
-    for phase, found in (("Before", before), ("After", after)):
-        print(f"{phase}: a list in the first {TOKENS} tokens of {wilson(sum(found), len(found))}")
-    changed = [was for was, now in zip(before, after, strict=True) if was != now]
-    fewer = min(sum(changed), len(changed) - sum(changed))
-    chance = sum(math.comb(len(changed), k) for k in range(fewer + 1)) / 2 ** len(changed)
-    print(
-        f"{sum(changed)} questions lost their list and {len(changed) - sum(changed)} gained one"
-        f" (two-sided sign test, p = {min(1, 2 * chance):.2g})"
+            said["After"] = replies(soul, model, "after", seeds)
+    evidence = ({"phase": phase, "reply": reply} for phase in said for reply in said[phase])
+    keep_evidence(args.work, f"reflection-{model.name}", evidence)
+
+    listed = {phase: [bool(ITEM.search(reply)) for reply in said[phase]] for phase in said}
+    pairs = list(zip(*listed.values(), strict=True))
+    lost, gained = pairs.count((True, False)), pairs.count((False, True))
+    figures.report(
+        f"{len(seeds)} questions, {model.name}",
+        figures.table(
+            ["", f"Replies with a list in their first {TOKENS} tokens", "Share"],
+            [[phase, sum(found), f"{figures.share(found):.0%}"] for phase, found in listed.items()],
+        ),
+        f"{lost} questions lost their list and {gained} gained one "
+        f"(two-sided sign test, p = {sign_test(lost, gained):.2g}).",
     )
-
-
-if __name__ == "__main__":
-    main()

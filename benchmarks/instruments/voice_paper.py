@@ -4,15 +4,14 @@ The paper names three of its eight linguistic features; the other five are our c
 alarm rule for this distance, so it gets a cumulative sum, with the threshold set in hindsight.
 """
 
-import hashlib
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
+
+from benchmarks.harness.records import Records
 
 MODEL, DIMENSIONS, MAX_TOKENS = "FacebookAI/roberta-base", 128, 128
 HEDGES = {"may", "might", "could", "perhaps", "maybe", "possibly", "probably", "seems", "likely"}
@@ -52,21 +51,9 @@ def roberta() -> Callable[[str], list[float]]:
     return encode
 
 
-def features(texts: list[str], saved: Path | None) -> dict[str, np.ndarray]:
-    known = {}
-    if saved and saved.exists():
-        known = dict(map(json.loads, saved.read_text().splitlines()))
-    vectors = {}
-    for text in texts:
-        key = hashlib.sha256(text.encode()).hexdigest()
-        if key not in known:
-            known[key] = roberta()(text)
-            if saved:
-                with saved.open("a") as lines:
-                    print(json.dumps([key, known[key]]), file=lines)
-        parts = linguistic(text), np.array(known[key])
-        vectors[text] = np.concatenate([part / np.linalg.norm(part) for part in parts])
-    return vectors
+def features(text: str, records: Records) -> np.ndarray:
+    parts = linguistic(text), np.array(records.once(text, lambda: roberta()(text)))
+    return np.concatenate([part / np.linalg.norm(part) for part in parts])
 
 
 @dataclass
@@ -103,9 +90,9 @@ class PaperWatch:
         return alarm
 
 
-def paper_learner(speakers: list[list[str]], samples: int, saved: Path | None) -> Callable:
+def paper_learner(speakers: list[list[str]], samples: int, records: Records) -> Callable:
     """A `learn` whose threshold is the lowest with one false alarm in 100 on these very rows."""
-    vectors = features([text for replies in speakers for text in replies], saved)
+    vectors = {text: features(text, records) for replies in speakers for text in replies}
 
     def rate(threshold: float) -> float:
         alarms = []

@@ -1,13 +1,10 @@
 """schemathesis on the API, against a server on loopback with a few people in it.
 
-python benchmarks/api_schema.py [--examples N] [--phases coverage,fuzzing]
-
 It runs twice. The first run goes by /openapi.json, and fails on a 5xx, an answer that is not as
 described, an invalid request that is accepted, or a key that is not asked for. Made-up ids name
 nothing, so the second gives each request ids that exist, to get past them with the other fields.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -16,9 +13,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-
 from api.site import running
+
+from benchmarks.harness import figures, options
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 CHECKS += ",response_schema_conformance"
@@ -49,13 +46,13 @@ def aimed(document: Any, ids: dict[str, list[str]]) -> Any:
     return document
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--examples", default="100")
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__)
+    options.add_sizes(parser, examples=(100, 1000))
     parser.add_argument("--phases", default="coverage,fuzzing")
-    parser.add_argument("--seed", default="1")
-    parser.add_argument("--once", action="store_true", help="Only the first run.")
-    given = parser.parse_args()
+    parser.add_argument("--once", action="store_true", help="only the first run")
+    parser.set_defaults(seed=1)
+    given = options.parse(parser, argv)
     with tempfile.TemporaryDirectory() as work, running("wren", home=Path(work, "home")) as site:
         site.key, ids = site.new_key("admin"), []
         for user in USERS:
@@ -70,7 +67,7 @@ def main() -> int:
             command = [
                 *(Path(sys.executable).with_name("schemathesis"), "run", *arguments),
                 *("--header", f"Authorization: Bearer {site.key}", "--url", site.origin),
-                *("--max-examples", given.examples, "--seed", given.seed, "--no-shrink"),
+                *(f"--max-examples={given.examples}", f"--seed={given.seed}", "--no-shrink"),
                 *("--request-timeout", "60", "--suppress-health-check", "all", "--no-color"),
             ]
             return subprocess.run(command, cwd=work, env=os.environ | {"no_proxy": "*"}).returncode
@@ -79,8 +76,5 @@ def main() -> int:
         failed = run(served, "--checks", CHECKS + OF_REFUSING, "--phases", given.phases)
         if not given.once:
             failed |= run("aimed.json", "--checks", CHECKS, "--phases=fuzzing", "--mode=positive")
-        return failed
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    faults = ["schemathesis found faults, as shown above."] if failed else []
+    figures.conclude(f"Up to {given.examples} examples for each operation", faults=faults)

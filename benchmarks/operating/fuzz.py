@@ -1,19 +1,15 @@
 """Fuzzing what reads other people's bytes: personas, archives, streams, requests and shell.
 
-python benchmarks/fuzz.py [TARGET...] [--examples N] [--seed N]
-
 Hypothesis damages valid inputs: their bytes, or a value anywhere in their JSON. A fault is any
 exception but ipse's own refusals, a 500, or 5 s of CPU on one input. Each is printed once.
 """
 
-import argparse
 import asyncio
 import base64
 import copy
 import json
 import logging
 import signal
-import sys
 import tempfile
 import traceback
 import zlib
@@ -24,8 +20,6 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-
 import archives
 import httpx2
 import provider
@@ -33,6 +27,7 @@ from api.site import running
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from benchmarks.harness import figures, options
 from ipse import Soul, persona
 from ipse.errors import IpseError
 from ipse.guard import call, policy
@@ -134,8 +129,8 @@ def personas(work: Path, stack: ExitStack) -> Target:
 
 
 def archived(work: Path, stack: ExitStack) -> Target:
-    options: dict[str, Any] = {"embedding_model": "none"}
-    with Soul.open("wren", home=work / "seed", **options) as soul:
+    unembedded: dict[str, Any] = {"embedding_model": "none"}
+    with Soul.open("wren", home=work / "seed", **unembedded) as soul:
         talk = soul.conversation(user="ada", id="first")
         for said in ("I keep bees.", "I am so sad that my hive died!"):
             talk.prepare([{"role": "user", "content": said}])
@@ -155,7 +150,7 @@ def archived(work: Path, stack: ExitStack) -> Target:
             else:
                 # Signed afresh, or the signature would stop it before any reader.
                 archives.pack_signed(path, members | {name: damaged(random, name, members[name])})
-            with Soul.open(path, home=Path(folder, "home"), **options) as soul:
+            with Soul.open(path, home=Path(folder, "home"), **unembedded) as soul:
                 soul.memories(user="ada", history=True)
                 soul.relationship(user="ada")
                 talk = soul.conversation(user="ada", id="first")
@@ -281,22 +276,21 @@ def outcomes(target: Target, examples: int, start: int) -> Counter[str]:
     return counts
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", default=list(TARGETS), help=", ".join(TARGETS))
-    parser.add_argument("--examples", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=1)
-    chosen, faults = parser.parse_args(), 0
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__)
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
+    options.add_sizes(parser, examples=(2000, 20_000))
+    parser.set_defaults(seed=1)
+    args, rows, faults = options.parse(parser, argv), [], []
     signal.signal(signal.SIGPROF, hang)
     logging.getLogger("ipse").addHandler(logging.NullHandler())
-    for name in chosen.targets:
+    for name in args.targets:
         with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
-            counts = outcomes(TARGETS[name](Path(work), stack), chosen.examples, chosen.seed)
-        read, refused = counts.pop("read", 0), counts.pop("refused", 0)
-        print(f"{name}: {read:,} read, {refused:,} refused, {counts.total()} faults", flush=True)
-        faults += counts.total()
-    return int(bool(faults))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            counts = outcomes(TARGETS[name](Path(work), stack), args.examples, args.seed)
+        rows.append([name, counts.pop("read", 0), counts.pop("refused", 0), counts.total()])
+        faults += [f"{name}: {fault}" for fault in counts]
+    figures.conclude(
+        f"{args.examples:,} inputs for each reader",
+        figures.table(["Reader", "Read", "Refused", "Faults"], rows),
+        faults=faults,
+    )

@@ -4,25 +4,18 @@ Each step runs in a process of its own, so that its peak memory is its own. The 
 texts, a cycle of real analyses and random unit vectors, since making those would take far longer.
 """
 
-import argparse
-import json
-import multiprocessing
-import resource
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import recall_texts
-from recall_peers import add_option
 
+from benchmarks.harness import figures, options, texts
+from benchmarks.harness.peers import run_job
+from benchmarks.harness.processes import apart, peak_megabytes
 from ipse import Soul
 from ipse.conversation.remembering import records
 from ipse.memory import cognition
@@ -36,13 +29,13 @@ ANALYSES = 500
 
 def build(home: Path, count: int) -> None:
     chance, first = np.random.default_rng(0), datetime(2025, 1, 1, tzinfo=UTC)
-    texts = recall_texts.memories(count)
-    facts = [cognition.read_note(text, at=first) for text in texts[:ANALYSES]]
+    told = texts.memories(count)
+    facts = [cognition.read_note(text, at=first) for text in told[:ANALYSES]]
     with Soul.birth("Timer", home=home) as soul:
         db, shelf = soul._agent.db, memories.Shelf(soul._agent.id, "")
         drafts = [records.draft(shelf, fact, "remembered", first) for fact in facts]
         with db.roomy(), db.transaction():
-            for place, text in enumerate(texts):
+            for place, text in enumerate(told):
                 vector = chance.standard_normal(384, dtype=np.float32)
                 row = vars(drafts[place % ANALYSES]) | {
                     "id": chance.bytes(8).hex(),
@@ -59,11 +52,10 @@ def build(home: Path, count: int) -> None:
 def measured(step: Callable[[], object]) -> dict[str, float]:
     wall, cpu = time.perf_counter(), time.process_time()
     step()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "wall": time.perf_counter() - wall,
         "cpu": time.process_time() - cpu,
-        "peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e3),
+        "peak_mb": peak_megabytes(),
     }
 
 
@@ -83,60 +75,41 @@ def bring_in(source: Path, home: Path, password: str | None, count: int) -> dict
     return result
 
 
-def apart(step: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(step, *arguments).result()
+def row(title: str, result: dict[str, float], remark: str = "") -> list[str]:
+    peak = f"{result['peak_mb']:.0f}" if "peak_mb" in result else ""
+    return [title, f"{result['cpu']:.2f}", f"{result['wall']:.2f}", peak, remark]
 
 
-def show(title: str, result: dict[str, float], more: str = "") -> None:
-    peak = f"{result['peak_mb']:5.0f} MB" if "peak_mb" in result else " " * 8
-    times = f"{result['cpu']:7.2f} s CPU {result['wall']:7.2f} s wall"
-    print(f"{title:44} {times} {peak}  {more}", flush=True)
+def peer_row(python: str, title: str, plain: Path, ours: dict[str, float], work: Path) -> list[str]:
+    job = {"source": str(plain), "target": str(work / "peer.soul"), "password": PASSWORD}
+    theirs = run_job(python, "export.py", work, job)
+    ratio = f"{theirs['cpu'] / ours['cpu']:.1f} times ipse's CPU"
+    return row(f"{title}: soul-protocol's export", theirs, ratio)
 
 
-def compare(python: str, title: str, plain: Path, ours: dict[str, float], work: Path) -> None:
-    script = Path(__file__).parent / "peers" / "export.py"
-    command = [python, script, plain, work / "peer.soul", PASSWORD]
-    theirs = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    ratio = f"ipse is {theirs['cpu'] / ours['cpu']:.1f}x as fast by CPU"
-    show(f"{title}: soul-protocol, encrypted", theirs, ratio)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
+def main(argv: list[str]) -> None:
+    parser = options.parser(__doc__, peers=True)
+    parser.add_argument("--memories", type=options.count, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--soul", type=Path, help="also compare on this plain .soul archive")
     parser.add_argument("--plain", action="store_true", help="without a password")
-    add_option(parser)
-    given = parser.parse_args()
-    password = None if given.plain else PASSWORD
-    per_memory: dict[str, float] = {}
+    args = options.parse(parser, argv)
+    password, rows = None if args.plain else PASSWORD, []
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         plain, locked = work / "plain.soul", work / "locked.soul"
-        for count in given.sizes:
-            home, other = work / f"home{count}", work / "other"
+        for count in args.memories:
+            home, title = work / f"home{count}", f"{count:,} memories"
             apart(build, home, count)
-            steps = {
-                "export": (export, "timer", home, locked, password),
-                "import": (bring_in, locked, other, password, count),
-            }
-            results = {}
-            for title, step in steps.items():
-                results[title] = result = apart(*step)
-                first = per_memory.setdefault(title, result["cpu"] / count)
-                growth = f"{result['cpu'] / count / first:.2f}x the first size's CPU a memory"
-                show(f"{count:,} memories: {title}", result, growth)
-            print(f"{count:,} memories: {locked.stat().st_size / 1e6:.0f} MB on disk", flush=True)
-            if given.peers and password:
+            ours = apart(export, "timer", home, locked, password)
+            rows.append(row(f"{title}: export", ours, f"{locked.stat().st_size / 1e6:.0f} MB"))
+            imported = apart(bring_in, locked, work / "other", password, count)
+            rows.append(row(f"{title}: import", imported))
+            if args.peers and password:
                 apart(export, "timer", home, plain, None)
-                compare(given.peers, f"{count:,} memories", plain, results["export"], work)
+                rows.append(peer_row(args.peers, title, plain, ours, work))
             shutil.rmtree(home)
-        if given.soul and given.peers:
-            ours = apart(export, given.soul, work / "given", locked, PASSWORD)
-            show(f"{given.soul.name}: encrypted export", ours)
-            compare(given.peers, given.soul.name, given.soul, ours, work)
-
-
-if __name__ == "__main__":
-    main()
+        if args.soul and args.peers:
+            ours = apart(export, args.soul, work / "given", locked, PASSWORD)
+            rows.append(row(f"{args.soul.name}: export", ours))
+            rows.append(peer_row(args.peers, args.soul.name, args.soul, ours, work))
+    figures.conclude("One run", figures.table(["", "CPU s", "Wall s", "Peak MB", ""], rows))

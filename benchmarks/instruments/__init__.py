@@ -1,0 +1,1 @@
+"""The instruments, against public data: voice, rules, stance and appraisal."""

@@ -1,0 +1,1 @@
+"""Trials of SQLite and PostgreSQL behind real replicas."""
