@@ -232,7 +232,7 @@ def read_feedback(user_text: str) -> Feedback:
     """Classify one message. Steering wins over the rest, since it may pose as a correction."""
     if not isinstance(user_text, str):
         raise InputError('The user\'s message must be text; pass "" for none.')
-    text = _own_words(user_text)
+    text = own_words(user_text)
 
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)
@@ -252,7 +252,7 @@ def read_feedback(user_text: str) -> Feedback:
     return Feedback(kind, excused, bool(asked) and says(_LASTING), released)
 
 
-def _own_words(message: str) -> str:
+def own_words(message: str) -> str:
     """The message less code, quotations, reported speech and pasted text, in lower case."""
     text = split_code(tidy(message))[0]
     if len(text) > 2 * _EDGE_CHARACTERS:
