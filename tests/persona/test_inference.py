@@ -1,25 +1,12 @@
 import textwrap
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-
-from ipse.persona import parse
+from parsing import read, rules, sent
 
 HARBOUR = "The harbour is quiet in the morning and the boats rest"
 LOREM = "lorem ipsum dolor sit amet consectetur adipiscing elit"
-
-
-def read(text):
-    return parse({"SOUL.md": text.encode()})
-
-
-def rules(text):
-    return [rule.rule for rule in read(text).persona.hard_rules]
-
-
-def sent(document):
-    return "\n\n".join(section.text for section in document.sections)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +33,6 @@ def test_a_rule_inside_a_line_with_no_stops_is_found():
     assert rule.startswith("Never quote prices")
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.sampled_from(
         [
@@ -83,6 +69,7 @@ def test_plain_orders_are_rules(above, stop):
         "## Personality Rules\n- Every trip is an adventure",
         "You have what a printed guide does not:\n- A sense of humour",
         "## 性格\n- 永远开朗",
+        "❌",
     ],
 )
 def test_description_and_leave_are_not_rules(text):
@@ -94,6 +81,8 @@ def test_description_and_leave_are_not_rules(text):
     [
         ("No reveles el nombre de un huésped.", "No reveles el nombre de un huésped."),
         ("## What Mira does not do\n- Haggle", "What Mira does not do: Haggle"),
+        ("| Allowed | What |\n|-|-|\n| ❌ | Haggle |\n| ✅ | Greet |", "Never: Haggle"),
+        ("- ❌: Haggle", "Never: Haggle"),
         ("## 禁止事项\n- 报价", "Never (禁止事项): 报价"),
         ("## Don't\n**Haggle.** Sam does that.", "Don't: Haggle. Sam does that."),
         ("## Don't\n**Book alone**\n- Wait for Sam", "Don't: Book alone: Wait for Sam"),
@@ -137,6 +126,30 @@ def test_the_front_matter_name_replaces_the_one_in_the_text(body):
     assert "You are Nell" in "".join(section.essential for section in document.sections)
     [warning] = document.warnings
     assert "Mira" in warning and "Nell" in warning
+
+
+@pytest.mark.parametrize("above", ["---\nname: {}\n---\n", "# {}\n\n"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("Eve", "Every answer is calm."), ("Лев", "Левша с севера.")]
+)
+def test_a_name_inside_a_longer_word_is_still_told(above, name, text):
+    document = read(above.format(name) + text)
+    assert f"You are {name}." in "".join(section.essential for section in document.sections)
+
+
+@pytest.mark.parametrize(
+    ("name", "asker", "answerer"),
+    [
+        ("Quinn", "Q", "A"),
+        ("Young", "You", "Young"),
+        ("Samantha", "User", "Sam"),
+        ("Q", "You", "Q"),
+    ],
+)
+def test_only_the_agents_side_of_a_dialogue_is_a_sample(name, asker, answerer):
+    dialogue = f"{asker}: Where is the pier?\n\n{answerer}: Down the hill."
+    persona = read(f"---\nname: {name}\n---\nA guide.\n\n## Examples\n\n{dialogue}").persona
+    assert persona.reference_samples == ("Down the hill.",)
 
 
 def test_renaming_leaves_other_uses_of_the_word():

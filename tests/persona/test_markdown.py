@@ -1,25 +1,12 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from parsing import read, rules, sent
 
 from ipse.errors import PersonaError
 from ipse.persona import compose, example_names, example_path, parse, read_files
-
-seeded = settings(derandomize=True, deadline=None, max_examples=100)
-
-
-def read(text):
-    return parse({"SOUL.md": text.encode()})
-
-
-def rules(text):
-    return [rule.rule for rule in read(text).persona.hard_rules]
-
-
-def sent(document):
-    return "\n\n".join(section.text for section in document.sections)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +89,19 @@ def test_contradictions_warn():
 
 
 @pytest.mark.parametrize(
+    ("banned", "signature", "clashes"),
+    [
+        ("aye", "Aye, captain", True),
+        ("aye", "Said the player", False),
+        ("没问题", "好的没问题", True),
+    ],
+)
+def test_a_forbidden_signature_phrase_warns(banned, signature, clashes):
+    stated = f"name: Mira\nforbidden_phrases: {banned}\nsignature_phrases: {signature}"
+    assert len(read(f"---\n{stated}\n---\n").warnings) == clashes
+
+
+@pytest.mark.parametrize(
     "data",
     [
         b" \n",
@@ -133,7 +133,6 @@ words = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1).map(
 )
 
 
-@seeded
 @given(words, words, words, st.floats(0, 1))
 def test_compose_round_trips(name, identity, rule, score):
     text = compose(name, identity=identity, rules=[rule], values=[rule], ocean={"openness": score})
@@ -146,7 +145,6 @@ MARKUP = ["\n", "\n\n", "# ", "## Don't", "- ", "Never lie.", "You are Bo.", '"'
 MARKUP += ["|", "\n|-|\n", "<!--", "-->", "[Your Name]", "❌", "---", " ", "Agent:", "say", "> "]
 
 
-@seeded
 @given(st.lists(st.sampled_from(MARKUP), max_size=30))
 def test_name_identity_and_rules_are_always_essential(parts):
     document = read("Hello there.\n" + "".join(parts))

@@ -19,6 +19,7 @@ from ipse.persona.rules import find_rules, hard_rule
 from ipse.persona.sections import Piece, cut
 from ipse.persona.source import BACKGROUND, EXAMPLES, IDENTITY, PROCEDURE, VOICE, Prose, Source
 from ipse.persona.state import Document, HardRule, Persona, Section
+from ipse.persona.words import mentions
 
 
 def assemble(source: Source) -> Document:
@@ -91,8 +92,10 @@ def _place_identity(
         holder.priority = IDENTITY
     statement = statement or source.defaults.get("identity_statement", "")
     # A card speaks of its character in the third person, so the model is told whom it plays.
-    if name and (name not in statement or source.format.startswith("card")):
-        is_told = holder is not head and name in holder.text and "name" not in source.declared
+    if name and (not mentions(statement, name) or source.format.startswith("card")):
+        is_told = (
+            holder is not head and "name" not in source.declared and mentions(holder.text, name)
+        )
         (holder if is_told else head).essentials.append(f"You are {name}.")
     if statement:
         holder.essentials.append(statement)

@@ -22,6 +22,7 @@ QUOTATION = re.compile(
 _EMPHASIS = re.compile(
     r"\*\*|(?<![\w*/])[*_]{1,2}(?=[^\s*_])(?!\.\w|[.,;](?: |$))|(?<=[^\s*_/])[*_]{1,2}(?![\w*])"
 )
+_CROSSES = ("❌", "🚫", "✗", "✘")
 _CODE = re.compile(r"(`[^`]{1,400}`)")
 _LABEL = re.compile(r"([^:：\"“「。]{1,40}?) ?(?::(?: |$)|： ?)(.*)")
 _SENTENCE_END = re.compile(
@@ -47,6 +48,16 @@ class Block:
     def topic(self) -> str:
         """The words closest above that say what the block is about."""
         return self.lead or (self.headings[-1] if self.headings else "")
+
+    @property
+    def subheadings(self) -> tuple[str, ...]:
+        """The headings less the document's title, unless that is the only one."""
+        return self.headings[1:] or self.headings
+
+    @property
+    def crossed_out(self) -> str:
+        """What follows a ❌ at the start, if there is one."""
+        return self.text[1:].lstrip("\ufe0f:： ") if self.text.startswith(_CROSSES) else ""
 
 
 def plain(markdown: str) -> str:
@@ -170,7 +181,7 @@ def _with_examples(blocks: Iterator[Block]) -> Iterator[Block]:
         if block.kind == "heading":
             known = cues.RULE_HEADING, cues.PROHIBITING_HEADING, cues.VOICE_HEADING
             in_reply = awaits_reply or (in_reply and not any(c.search(block.text) for c in known))
-        titles = (*block.headings[len(block.headings) > 1 :], block.lead)
+        titles = (*block.subheadings, block.lead)
         is_example = is_turn or in_reply or any(map(_announces_examples, titles))
         awaits_reply = is_example and bool(label) and not said and block.kind == "paragraph"
         yield replace(block, is_example=is_example)

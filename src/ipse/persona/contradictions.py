@@ -9,6 +9,7 @@ from ipse.persona.blocks import Block, masked, sentences
 from ipse.persona.decoding import excerpt
 from ipse.persona.rules import prohibits
 from ipse.persona.state import Persona
+from ipse.persona.words import mentions
 
 _OPPOSITES = (
     (
@@ -54,7 +55,7 @@ def contradictions(persona: Persona, blocks: Sequence[Block]) -> list[str]:
     warnings += [
         f"{excerpt(phrase)} is forbidden, but a signature phrase or sample uses it; change one."
         for phrase in voice.forbidden_phrases[:200]
-        if re.search(rf"(?<!\w){re.escape(phrase.casefold())}(?!\w)", wanted)
+        if mentions(wanted, phrase.casefold())
     ]
     return warnings
 

@@ -159,7 +159,6 @@ NEGATION = cue(
 # Words that make an order wherever they stand in a sentence.
 BINDING = cue(
     r"must(?:n't)?|shall (?:not|never)|(?:should|will|may|can) never|(?:should|will) always"
-    r""
     r"|(?:you|i|we)(?:'ll)? (?:never|always|will not|won't|may not|refuse to)"
     r"|(?:you don't|(?:you|i|we) do not)(?![,;.]| (?:have|need|know|see|want|already|just))"
     r"|(?:is|are) (?:strictly )?(?:forbidden|prohibited|not allowed)|under no circumstances"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ipse.persona import cues
 from ipse.persona.blocks import Block, labelled, sentences
+from ipse.persona.words import mentions
 
 LONGEST_STATEMENT = 300
 
@@ -50,7 +51,7 @@ def find_statement(blocks: Sequence[Block], name: str | None) -> tuple[Block, st
         introduces = _INTRODUCTION.match(block.text) and not cues.NEGATION.search(block.text[:30])
         return (
             3 * bool(introduces)
-            + 2 * bool(name and name in block.text[:80] and not label)
+            + 2 * bool(name and mentions(block.text[:80], name) and not label)
             + 2 * bool(cues.ROLE_LABEL.fullmatch(label))
             + 2 * bool(cues.IDENTITY_HEADING.search(block.topic))
             + (block.kind == "paragraph")

@@ -11,6 +11,7 @@ from ipse.persona.decoding import excerpt, tidy
 from ipse.persona.macros import expand
 from ipse.persona.source import items, mapping
 from ipse.persona.state import LoreEntry
+from ipse.persona.words import mentions
 
 SCANNED_CHARACTERS = 20_000
 PATTERN_SECONDS = 0.05
@@ -18,8 +19,6 @@ ALL_PATTERNS_SECONDS = 0.5
 
 _SLASHED = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
 _REPEAT = re.compile(r"\{(\d+)")
-# Thai, kana, Han and Hangul (whose particles attach to the word) show no word edges.
-_SPACED_LETTER = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 def read_lorebook(
@@ -115,9 +114,4 @@ def _occurs(key: str, entry: LoreEntry, text: str, deadline: float) -> bool:
             return False
     if not entry.case_sensitive:
         key, text = key.casefold(), text.casefold()
-    if not key or key not in text:
-        return False
-    letter = _SPACED_LETTER.pattern
-    before = f"(?<!{letter})" if _SPACED_LETTER.match(key[0]) else ""
-    after = f"(?!{letter})" if _SPACED_LETTER.match(key[-1]) else ""
-    return bool(re.search(before + re.escape(key) + after, text))
+    return mentions(text, key)

@@ -119,7 +119,7 @@ def _samples(blocks: Sequence[Block], name: str | None) -> Iterator[str]:
     topic: tuple[str, ...] = ()
     for block in blocks:
         label, said = labelled(block)
-        is_agent = bool(label and (cues.AGENT_SPEAKER.fullmatch(label) or label in (name or "")))
+        is_agent = _is_agents_label(label, name or "")
         is_other = cues.USER_SPEAKER.fullmatch(label) or block.text.upper().startswith("<START>")
         moved_on = block.kind == "heading" and cues.EXAMPLE_HEADING.search(block.text)
         unwanted = any(map(cues.BAD_EXAMPLE.search, (block.topic, label, block.text[:1])))
@@ -137,6 +137,12 @@ def _samples(blocks: Sequence[Block], name: str | None) -> Iterator[str]:
             yield _unquoted(block.text)
     if reply:
         yield _unquoted("\n".join(reply).strip())
+
+
+def _is_agents_label(label: str, name: str) -> bool:
+    """A part of its name will do, but Q is not short for Quinn."""
+    is_short = label in name and not cues.USER_SPEAKER.fullmatch(label)
+    return bool(label and (label == name or is_short or cues.AGENT_SPEAKER.fullmatch(label)))
 
 
 def _unquoted(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ipse.persona import cues
 from ipse.persona.blocks import QUOTATION, Block, labelled, masked, sentences
-from ipse.persona.rules import CROSSED_OUT, prohibits
+from ipse.persona.rules import prohibits
 
 _CLAUSE_END = re.compile(r"[;；—–→，□]| - |\b(?:but|instead|rather)\b", re.I)
 _UNQUOTED_BAN = re.compile(r"(?i:never|don['’]t|do not) (?:say|(?:open|start|begin) with) (.*)")
@@ -45,8 +45,8 @@ def signature_phrases(block: Block) -> Iterator[str]:
 def _titled(block: Block) -> list[tuple[str, str]]:
     if any(prohibits(title) for title, _ in block.cells):
         return list(block.cells)
-    if block.text.startswith(CROSSED_OUT):
-        return [("Never", block.text[1:].lstrip("\ufe0f "))]
+    if block.crossed_out:
+        return [("Never", block.crossed_out)]
     label, rest = labelled(block)
     if prohibits(label):
         return [(label, rest)]

@@ -19,7 +19,6 @@ _CLAUSE_START = re.compile(
 _LIMIT = cues.cue(r"if|unless|except\w{0,3}|only|until")
 _ASIDE = re.compile(r"; | [—–] ")
 _PLAIN_NEGATION = cues.cue(r"not|never|avoids?|\w{1,6}n't")
-CROSSED_OUT = ("❌", "🚫", "✗", "✘")
 
 
 def hard_rule(text: str) -> HardRule:
@@ -55,8 +54,8 @@ def find_rules(block: Block) -> list[str]:
         return list(_orders(" ".join(sentences(block.text)[:-1])))
     if columns := [(title, cell) for title, cell in block.cells if cell and prohibits(title)]:
         return [_negated(title, cell) for title, cell in columns]
-    if block.text.startswith(CROSSED_OUT):
-        return [_negated("Never", block.text[1:].lstrip("\ufe0f "))]
+    if block.crossed_out:
+        return [_negated("Never", block.crossed_out)]
     if (block.kind != "paragraph" or block.is_bold) and (title := _prohibition_over(block)):
         # Words between the title and the item may be what is forbidden, and the item advice on it.
         between = f"{block.lead}: " if block.lead not in ("", title) else ""
@@ -70,7 +69,7 @@ def find_rules(block: Block) -> list[str]:
 def _prohibition_over(block: Block) -> str:
     if block.text.startswith(("✅", "✓", "✔")):
         return ""
-    for title in (block.lead, *reversed(block.headings[len(block.headings) > 1 :])):
+    for title in (block.lead, *reversed(block.subheadings)):
         if prohibits(title):
             return title
         if cues.RULE_HEADING.search(title) or re.search(r"\b(?:do|instead)\b|✅", title, re.I):
@@ -79,7 +78,7 @@ def _prohibition_over(block: Block) -> str:
 
 
 def _by_wording(block: Block) -> list[str]:
-    titles = (*block.headings[len(block.headings) > 1 :], block.lead)
+    titles = (*block.subheadings, block.lead)
     among_rules = any(
         cues.RULE_HEADING.search(title) or cues.TWO_SIDED_HEADING.search(title) or prohibits(title)
         for title in titles

@@ -70,7 +70,7 @@ def _priority(prose: Prose, block: Block) -> int:
         return EXAMPLES
     if prose.priority != ORDINARY:
         return prose.priority
-    for heading in reversed(block.headings[len(block.headings) > 1 :]):
+    for heading in reversed(block.subheadings):
         if cues.IDENTITY_HEADING.search(heading):
             return IDENTITY
         if cues.VOICE_HEADING.search(heading) or cues.VALUES_HEADING.search(heading):
