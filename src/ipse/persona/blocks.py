@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from ipse.persona import cues
 from ipse.persona.wrapping import BOLD_LINE, BULLET, Line, unwrap
 
-Kind = Literal["heading", "paragraph", "item", "row", "code"]
+_Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
 QUOTATION = re.compile(
     r'"[^"]{1,400}"|„[^“”"]{1,400}[“”"]|“[^“”]{1,400}”|«[^«»]{1,400}»|「[^「」]{1,400}」'
@@ -34,7 +34,7 @@ _SENTENCE_END = re.compile(
 class Block:
     """`text` is one line without emphasis. `lead` introduces its list, or names its column."""
 
-    kind: Kind
+    kind: _Kind
     text: str
     line: int
     headings: tuple[str, ...] = ()
@@ -60,7 +60,7 @@ class Block:
         return self.text[1:].lstrip("\ufe0f:： ") if self.text.startswith(_CROSSES) else ""
 
 
-def plain(markdown: str) -> str:
+def _plain(markdown: str) -> str:
     parts = _CODE.split(" ".join(markdown.split()))
     return "".join(part if i % 2 else _EMPHASIS.sub("", part) for i, part in enumerate(parts))
 
@@ -122,9 +122,9 @@ def _flatten(text: str) -> Iterator[Block]:
         elif token.type != "inline":
             continue
         elif opener.tag in ("th", "td"):
-            row.append(plain(token.content))
+            row.append(_plain(token.content))
         elif opener.type == "heading_open" and not _is_ruled_off(opener, token.content):
-            yield Block("heading", plain(token.content), line, level=int(opener.tag[1]))
+            yield Block("heading", _plain(token.content), line, level=int(opener.tag[1]))
         else:
             written = enumerate(token.content.split("\n"), line)
             lines = [Line(n, each.strip(), depth > 0 and n in indented) for n, each in written]
@@ -140,10 +140,10 @@ def _paragraph(lines: list[Line], depth: int) -> Iterator[Block]:
     for group in unwrap(lines):
         raw = " ".join(line.text for line in group)
         level = depth or int(bool(BULLET.match(raw) or raw.startswith(("❌", "✅"))))
-        text = plain(BULLET.sub("", raw))
+        text = _plain(BULLET.sub("", raw))
         if not level and BOLD_LINE.fullmatch(raw) and not text.endswith((*".!。！:：",)):
             text = text.strip("<>").replace("_", " ") + ":"
-        kind: Kind = "item" if level else "paragraph"
+        kind: _Kind = "item" if level else "paragraph"
         yield Block(kind, text, group[0].number, level=level, is_bold=raw.startswith("**"))
 
 

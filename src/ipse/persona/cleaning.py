@@ -6,7 +6,7 @@ from ipse.errors import PersonaError
 from ipse.persona import cues
 from ipse.persona.decoding import MAX_TEXT
 
-MAX_LINES = 20_000
+_MAX_LINES = 20_000
 
 _FENCE = re.compile(r" *+(`{3,}+(?=[^`]*+$)|~{3,}+)")
 _COMMENT_OR_CODE = re.compile(r"`[^`\n]{1,200}`|<!--")
@@ -25,9 +25,9 @@ _HOLE_AS_NAME = re.compile(rf"^#|^[\W_]*(?:{cues.INTRODUCTION}) ?[*_]*{_HOLE}", 
 
 
 def check_size(file: str, text: str) -> None:
-    if len(text) > MAX_TEXT or text.count("\n") > MAX_LINES:
+    if len(text) > MAX_TEXT or text.count("\n") > _MAX_LINES:
         raise PersonaError(
-            f"{file} has more than {MAX_TEXT:,} characters or {MAX_LINES:,} lines; shorten it."
+            f"{file} has more than {MAX_TEXT:,} characters or {_MAX_LINES:,} lines; shorten it."
         )
 
 

@@ -3,14 +3,14 @@
 import re
 
 
-def either(words: str, unspaced: str = "") -> str:
+def _either(words: str, unspaced: str = "") -> str:
     """Whole `words`, or `unspaced` anywhere: Chinese, Japanese and Korean have no word edges."""
     spaced = words.replace("'", "['’]")
     return rf"(?:(?<![^\W_])(?:{spaced})(?![^\W_])" + (f"|{unspaced})" if unspaced else ")")
 
 
 def cue(words: str, unspaced: str = "") -> re.Pattern[str]:
-    return re.compile(either(words, unspaced), re.IGNORECASE)
+    return re.compile(_either(words, unspaced), re.IGNORECASE)
 
 
 # Headings and labels
@@ -115,7 +115,7 @@ BAD_EXAMPLE = cue(
 
 # Names
 
-INTRODUCTION = either(
+INTRODUCTION = _either(
     r"(?:you are|you're|i am|i'm)(?: called| named)?|(?:my|your) name is|(?:you )?act as"
     r"|du bist|sie sind|ich bin|du heißt|ich heiße|tu es"
     r"|vous êtes|je suis|je m'appelle|tu t'appelles|(?:tú )?eres|(?:yo )?soy|me llamo|te llamas"

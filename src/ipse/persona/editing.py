@@ -8,8 +8,7 @@ import yaml
 
 from ipse.errors import PersonaError
 from ipse.persona.decoding import codec_of, decode, one_line
-from ipse.persona.front_matter import field_of
-from ipse.persona.workspace import split_front_matter
+from ipse.persona.front_matter import field_of, split_front_matter
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _FENCE = re.compile(r"(?:\A\ufeff?|(?<=[\r\n]))[ ]*(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|\Z)")

@@ -9,15 +9,37 @@ from typing import Any
 import yaml
 
 from ipse.errors import PersonaError
-from ipse.persona.decoding import MAX_FRONT_MATTER, excerpt, one_line
+from ipse.persona.decoding import MAX_FRONT_MATTER, excerpt, load_yaml, one_line
 from ipse.persona.rules import hard_rule
 from ipse.persona.state import HardRule, Ocean, Trait
 
-Reader = Callable[[str, Any], Any]
+_Reader = Callable[[str, Any], Any]
 
+_OPENING = re.compile(r"--- *+\n(?=(?: *+(?:#.*+)?\n)*+ *+(?:[\w\"'][\w \"'.-]{0,60}:|\{))")
+_CLOSING = re.compile(r"^(?:---|\.\.\.) *+$", re.MULTILINE)
 _HINT = """<!-- Below this line, write in your own words who the agent is, how it talks
      and what it never does. Comments like this one are not sent to the model. -->
 """
+
+
+def split_front_matter(file: str, text: str) -> tuple[dict[str, Any], str]:
+    text = text.lstrip()
+    opening = _OPENING.match(text)
+    if not opening:
+        return {}, text
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        raise PersonaError(f"The front matter of {file} never ends; close it with a line of ---.")
+    fields = load_yaml(file, text[opening.end() : closing.start()])
+    return (fields, text[closing.end() :]) if isinstance(fields, dict) else ({}, text)
+
+
+def fenced(stated: Mapping[str, Any]) -> str:
+    """Fields as the front matter of a file, each piece of text on one line."""
+    text = yaml.safe_dump(stated, allow_unicode=True, sort_keys=False, width=MAX_FRONT_MATTER)
+    if len(text) > MAX_FRONT_MATTER:
+        raise PersonaError(f"The persona is over {MAX_FRONT_MATTER:,} characters; shorten it.")
+    return f"---\n{text}---\n\n"
 
 
 def _wrong(key: str, wanted: str, value: object) -> PersonaError:
@@ -36,7 +58,7 @@ def _name(key: str, value: object) -> str:
     return name
 
 
-def _number(low: float, high: float) -> Reader:
+def _number(low: float, high: float) -> _Reader:
     def read(key: str, value: Any) -> float:
         problem = _wrong(key, f"a number from {low} to {high}", value)
         try:
@@ -56,7 +78,7 @@ def _flag(key: str, value: object) -> bool:
     return str(value).lower() in ("true", "yes")
 
 
-def _many(read: Reader) -> Reader:
+def _many(read: _Reader) -> _Reader:
     def read_all(key: str, value: object) -> tuple[Any, ...]:
         if isinstance(value, Mapping):
             value = [{label: each} for label, each in value.items()]
@@ -74,7 +96,7 @@ def _sentence(key: str, value: object) -> str:
     return _text(key, value)
 
 
-def _record(key: str, value: object, readers: Mapping[str, Reader]) -> dict[str, Any]:
+def _record(key: str, value: object, readers: Mapping[str, _Reader]) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise _wrong(key, f"a mapping of {', '.join(readers)}", value)
     record = {}
@@ -120,7 +142,7 @@ def _ocean(key: str, value: object) -> Ocean:
     return Ocean(**_record(key, value, {trait.name: _share for trait in fields(Ocean)}))
 
 
-_FIELDS: dict[str, Reader] = {
+_FIELDS: dict[str, _Reader] = {
     "name": _name,
     "identity_statement": _text,
     "hard_rules": _many(_rule),
@@ -132,7 +154,7 @@ _FIELDS: dict[str, Reader] = {
     "shows_tiredness": _flag,
 }
 # A group states only the parts that it names; the rest of it is still inferred.
-GROUPS: dict[str, dict[str, Reader]] = {
+GROUPS: dict[str, dict[str, _Reader]] = {
     "voice_markers": {
         "avg_sentence_length": _number(1, 200),
         "vocabulary_tier": _text,
@@ -202,7 +224,7 @@ def compose(
     identity: str | None = None,
     rules: Iterable[str] = (),
 ) -> str:
-    """The text of a new SOUL.md. Each piece of text is stored on one line."""
+    """The text of a new SOUL.md."""
     stated = {
         "name": _name("name", name),
         "identity": identity and _text("identity", identity),
@@ -211,8 +233,4 @@ def compose(
         "rules": list(_texts("rules", rules)),
         "ocean": asdict(_ocean("ocean", {} if ocean is None else ocean)),
     }
-    given = {key: value for key, value in stated.items() if value}
-    text = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=MAX_FRONT_MATTER)
-    if len(text) > MAX_FRONT_MATTER:
-        raise PersonaError(f"The persona is over {MAX_FRONT_MATTER:,} characters; shorten it.")
-    return f"---\n{text}---\n\n{_HINT}"
+    return fenced({key: value for key, value in stated.items() if value}) + _HINT

@@ -7,7 +7,7 @@ from ipse.persona import cues
 from ipse.persona.blocks import Block, labelled, sentences
 from ipse.persona.words import mentions
 
-LONGEST_STATEMENT = 300
+_LONGEST_STATEMENT = 300
 
 _INTRODUCTION = re.compile(rf"{cues.INTRODUCTION} ?", re.I)
 _NAME_END = re.compile(
@@ -74,12 +74,12 @@ def find_statement(blocks: Sequence[Block], name: str | None) -> tuple[Block, st
 
 def _opening(text: str) -> str:
     end = 0
-    for sentence in sentences(text[: 2 * LONGEST_STATEMENT]):
+    for sentence in sentences(text[: 2 * _LONGEST_STATEMENT]):
         following = text.index(sentence, end) + len(sentence)
-        if end > 60 or following > LONGEST_STATEMENT:
+        if end > 60 or following > _LONGEST_STATEMENT:
             break
         end = following
-    return text[:end] or text[:LONGEST_STATEMENT].rsplit(" ", 1)[0] + "…"
+    return text[:end] or text[:_LONGEST_STATEMENT].rsplit(" ", 1)[0] + "…"
 
 
 def _is_about_agent(block: Block) -> bool:

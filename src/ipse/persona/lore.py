@@ -13,9 +13,9 @@ from ipse.persona.source import items, mapping
 from ipse.persona.state import LoreEntry
 from ipse.persona.words import mentions
 
-SCANNED_CHARACTERS = 20_000
-PATTERN_SECONDS = 0.05
-ALL_PATTERNS_SECONDS = 0.5
+_SCANNED_CHARACTERS = 20_000
+_PATTERN_SECONDS = 0.05
+_ALL_PATTERNS_SECONDS = 0.5
 
 _SLASHED = re.compile(r"/(.+)/([gimsuy]*)", re.DOTALL)
 _REPEAT = re.compile(r"\{(\d+)")
@@ -57,13 +57,13 @@ def read_lorebook(
 
 def active_lore(entries: Iterable[LoreEntry], recent_texts: Sequence[str]) -> list[str]:
     """The content of the entries whose keys occur in the recent texts, newest text last."""
-    deadline = time.monotonic() + ALL_PATTERNS_SECONDS
+    deadline = time.monotonic() + _ALL_PATTERNS_SECONDS
     windows: dict[int, str] = {}
     active = []
     for entry in entries:
         if entry.scan_depth not in windows:
             recent = "\n".join(recent_texts[max(0, len(recent_texts) - entry.scan_depth) :])
-            windows[entry.scan_depth] = tidy(recent[-SCANNED_CHARACTERS:])
+            windows[entry.scan_depth] = tidy(recent[-_SCANNED_CHARACTERS:])
         text = windows[entry.scan_depth]
         required = (entry.keys, entry.secondary_keys) if entry.secondary_keys else (entry.keys,)
         if all(any(_occurs(key, entry, text, deadline) for key in keys) for keys in required):
@@ -106,7 +106,7 @@ def _compiled(key: str, entry: LoreEntry) -> "regex.Pattern[str] | None":
 
 def _occurs(key: str, entry: LoreEntry, text: str, deadline: float) -> bool:
     if _is_pattern(key, entry):
-        seconds = min(PATTERN_SECONDS, deadline - time.monotonic())
+        seconds = min(_PATTERN_SECONDS, deadline - time.monotonic())
         pattern = _compiled(key, entry) if seconds > 0 else None
         try:
             return bool(pattern and pattern.search(text, timeout=seconds))

@@ -7,11 +7,11 @@ from ipse.persona.blocks import Block, labelled, read_blocks
 from ipse.persona.cleaning import clean_markdown
 from ipse.persona.decoding import decode
 from ipse.persona.files import read_files, read_owner_files
+from ipse.persona.front_matter import split_front_matter
 from ipse.persona.letta import is_agent_file, memory_block
 from ipse.persona.reading import open_file
 from ipse.persona.rules import find_rules
 from ipse.persona.state import OwnerNote
-from ipse.persona.workspace import split_front_matter
 
 _UNKNOWN = {"", "?", "-", "...", "…", "unknown", "n/a", "tbd", "todo"}
 

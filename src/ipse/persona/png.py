@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ipse.errors import PersonaError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-MAX_CARD = 20_000_000
+_MAX_CARD = 20_000_000
 
 
 def embedded_card(file: str, data: bytes) -> bytes:
@@ -24,7 +24,7 @@ def embedded_card(file: str, data: bytes) -> bytes:
         return text if text.startswith(b"{") else base64.b64decode(text + b"==", altchars=b"-_")
     except (ValueError, zlib.error):
         raise PersonaError(
-            f"The card in {file} is damaged or over {MAX_CARD // 10**6} MB; export it again."
+            f"The card in {file} is damaged or over {_MAX_CARD // 10**6} MB; export it again."
         ) from None
 
 
@@ -49,7 +49,7 @@ def _contents(kind: bytes, body: bytes) -> bytes:
 
 def _inflated(packed: bytes) -> bytes:
     inflater = zlib.decompressobj()
-    text = inflater.decompress(packed, MAX_CARD)
+    text = inflater.decompress(packed, _MAX_CARD)
     if not inflater.eof:
         raise zlib.error("cut short or too large")
     return text

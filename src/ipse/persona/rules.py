@@ -8,9 +8,9 @@ from ipse.persona import cues
 from ipse.persona.blocks import Block, labelled, masked, sentences
 from ipse.persona.state import HardRule
 
-LONGEST_RULE = 600
+_LONGEST_RULE = 600
 # Past this, a sentence in running text is an order together with its reasons.
-PLAIN_SENTENCE = 160
+_PLAIN_SENTENCE = 160
 
 _UNMARKED_START = r" (?=(?-i:Never|Always|Don['’]t|Do not) [a-z])"
 _CLAUSE_START = re.compile(
@@ -121,7 +121,7 @@ def _orders(text: str, *, leniently: bool = False, bare_bans: bool = False) -> I
         bare = masked(sentence)
         hinted = leniently and (cues.NEGATION.search(bare) or cues.OBLIGATION.search(bare))
         banned = bare_bans and cues.BARE_BAN.match(bare) and not bare.endswith("?")
-        if len(sentence) > 2 * LONGEST_RULE:
+        if len(sentence) > 2 * _LONGEST_RULE:
             yield from _buried_orders(sentence)
         elif _is_order(sentence) or banned or (hinted and not _describes(sentence)):
             # "Never." and "Never do that." mean nothing without the sentence before.
@@ -129,15 +129,15 @@ def _orders(text: str, *, leniently: bool = False, bare_bans: bool = False) -> I
             yield f"{previous} {sentence}".strip() if leans_back else _without_reasons(sentence)
             previous = ""
         else:
-            previous = sentence[-LONGEST_RULE:]
+            previous = sentence[-_LONGEST_RULE:]
 
 
 def _buried_orders(run_on: str) -> Iterator[str]:
     """In text with no stops, nothing marks where an order ends; its opening has to do."""
     for part in re.split(f"{_UNMARKED_START}|[;；] ?", run_on):
-        opening = _opening(part, PLAIN_SENTENCE)
+        opening = _opening(part, _PLAIN_SENTENCE)
         if _is_order(opening):
-            yield _opening(part, LONGEST_RULE)
+            yield _opening(part, _LONGEST_RULE)
 
 
 def _opening(text: str, length: int) -> str:
@@ -146,7 +146,7 @@ def _opening(text: str, length: int) -> str:
 
 def _without_reasons(sentence: str) -> str:
     """A long order without the closing asides that neither order nor limit anything."""
-    if len(sentence) <= PLAIN_SENTENCE:
+    if len(sentence) <= _PLAIN_SENTENCE:
         return sentence
     for aside in _ASIDE.finditer(masked(sentence)):
         order, rest = sentence[: aside.start()], sentence[aside.end() :]
@@ -159,7 +159,7 @@ def _without_reasons(sentence: str) -> str:
 
 def _shortened(text: str) -> str:
     """A long item without its explanations, since rules are never cut from a request."""
-    if len(text) <= LONGEST_RULE:
+    if len(text) <= _LONGEST_RULE:
         return text
     first, *rest = sentences(text)
     return " ".join([first, *filter(_is_order, rest)])

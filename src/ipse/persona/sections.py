@@ -9,7 +9,7 @@ from ipse.persona import cues
 from ipse.persona.blocks import Block
 from ipse.persona.source import BACKGROUND, EXAMPLES, IDENTITY, ORDINARY, VOICE, Prose
 
-LONG_SECTION = 900
+_LONG_SECTION = 900
 
 
 @dataclass
@@ -57,7 +57,7 @@ def _groups(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[list[Bloc
 def _starts_anew(block: Block, previous: Block, size: int, lines: Sequence[str]) -> bool:
     if block.kind == "heading":
         return previous.kind != "heading" or previous.level >= block.level
-    if size + len(block.text) < LONG_SECTION or previous.kind == "heading" or block.kind == "row":
+    if size + len(block.text) < _LONG_SECTION or previous.kind == "heading" or block.kind == "row":
         return False
     # A list stays with the words that introduce it, which may be what negates it.
     if block.lead or (block.kind == "item" and cues.PROHIBITING_HEADING.search(block.topic)):

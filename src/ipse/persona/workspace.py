@@ -1,14 +1,13 @@
 """Markdown personas: one file, a workspace folder, or a SoulSpec package."""
 
-import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 from ipse.errors import PersonaError
 from ipse.persona.cleaning import clean_markdown
-from ipse.persona.decoding import decode, excerpt, load_json, load_yaml, one_line
-from ipse.persona.front_matter import read_fields
+from ipse.persona.decoding import decode, excerpt, load_json, one_line
+from ipse.persona.front_matter import read_fields, split_front_matter
 from ipse.persona.source import EXAMPLES, ORDINARY, PROCEDURE, VOICE, Prose, Source, items, mapping
 from ipse.persona.state import Trait
 
@@ -17,20 +16,6 @@ PERSONA_FILES = ("identity.md", "soul.md", "style.md", "agents.md")
 OWNER_FILES = ("user.md", "memory.md")
 
 _PRIORITY = {"identity": VOICE, "soul": ORDINARY, "style": VOICE, "agents": PROCEDURE}
-_OPENING = re.compile(r"--- *+\n(?=(?: *+(?:#.*+)?\n)*+ *+(?:[\w\"'][\w \"'.-]{0,60}:|\{))")
-_CLOSING = re.compile(r"^(?:---|\.\.\.) *+$", re.MULTILINE)
-
-
-def split_front_matter(file: str, text: str) -> tuple[dict[str, Any], str]:
-    text = text.lstrip()
-    opening = _OPENING.match(text)
-    if not opening:
-        return {}, text
-    closing = _CLOSING.search(text, opening.end())
-    if not closing:
-        raise PersonaError(f"The front matter of {file} never ends; close it with a line of ---.")
-    fields = load_yaml(file, text[opening.end() : closing.start()])
-    return (fields, text[closing.end() :]) if isinstance(fields, dict) else ({}, text)
 
 
 def listed_files(file: str, data: bytes) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ipse.persona import cues
 
-LONGEST_SENTENCE = 600
+_LONGEST_SENTENCE = 600
 
 BOLD_LINE = re.compile(r"\*\*[^*]{1,60}\*\*:?|<[a-z_ -]{2,40}>")
 BULLET = re.compile(r"^(?:[•·・●▪–—]|\d{1,2}、|\[[ xX]\]) ?")
@@ -28,7 +28,7 @@ def unwrap(lines: Sequence[Line]) -> Iterator[list[Line]]:
     """The lines of one Markdown paragraph, grouped as their writer meant them."""
     for group in _split(lines, _starts_anew):
         joined = " ".join(line.text for line in group)
-        if max(map(len, _STOP.split(joined))) > LONGEST_SENTENCE:
+        if max(map(len, _STOP.split(joined))) > _LONGEST_SENTENCE:
             yield from _split(group, _breaks_run_on)
         else:
             yield group

@@ -5,13 +5,12 @@ from dataclasses import asdict, is_dataclass
 from itertools import groupby
 from typing import Any
 
-import yaml
-
 from ipse import persona
 from ipse.archive.converting import losses
 from ipse.archive.converting.original import Converted, Original
 from ipse.persona import Document, HardRule
-from ipse.persona.decoding import MAX_FRONT_MATTER, decode
+from ipse.persona.decoding import decode
+from ipse.persona.front_matter import fenced
 from ipse.persona.macros import USER
 from ipse.persona.rules import hard_rule
 from ipse.persona.workspace import read_workspace
@@ -85,12 +84,7 @@ def _under_headings(document: Document) -> Iterator[str]:
 
 
 def _with_front_matter(stated: dict[str, Any], body: str) -> bytes:
-    if not stated:
-        return body.encode()
-    text = yaml.safe_dump(
-        _plain(stated), allow_unicode=True, sort_keys=False, width=MAX_FRONT_MATTER
-    )
-    return f"---\n{text}---\n\n{body}".encode()
+    return (fenced(_plain(stated)) + body if stated else body).encode()
 
 
 def _plain(value: Any) -> Any:
