@@ -1,11 +1,10 @@
 """The embedded models that ipse knows by name, and how their files come to be on disk."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ipse.models.download import cache_dir, disk_errors, fetch, locked, require_space
-from ipse.models.progress import announce
+from ipse.models.download import cache_dir
+from ipse.models.installing import install_converted
 
 _SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
@@ -45,24 +44,14 @@ KNOWN_MODELS = {
 
 def install(model: KnownModel) -> Path:
     """Return the model's GGUF file, downloading and converting it on first use."""
-    purpose = "the embedded chat model"
-    with disk_errors():
-        if model.path.is_file():
-            return model.path
-        with locked(model.path, purpose):
-            if not model.path.is_file():
-                from ipse.models.convert import convert
 
-                files = (*_SOURCE_FILES, *model.extra_files)
-                source = fetch(model.repo, files, purpose=purpose, spare=model.converted_bytes)
-                partial = model.path.with_suffix(".part")
-                partial.unlink(missing_ok=True)
-                require_space(model.converted_bytes, purpose)
-                announce(f"Converting {model.name} to a smaller, faster form.")
-                try:
-                    convert(source, partial, model.name, model.quantization)
-                    partial.replace(model.path)
-                finally:
-                    partial.unlink(missing_ok=True)
-                shutil.rmtree(source)
+    def to_gguf(source: Path, target: Path) -> None:
+        from ipse.models.convert import convert
+
+        convert(source, target, model.name, model.quantization)
+
+    files, purpose = (*_SOURCE_FILES, *model.extra_files), "the embedded chat model"
+    install_converted(
+        model.path, model.repo, files, to_gguf, size=model.converted_bytes, purpose=purpose
+    )
     return model.path

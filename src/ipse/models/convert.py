@@ -13,7 +13,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from ipse.errors import ModelError
+from ipse.models.installing import unconvertible
 from ipse.models.progress import Progress
 
 
@@ -36,9 +36,7 @@ def convert(source: Path, target: Path, name: str, quantization: str) -> None:
             out.add_name(name)
             _write(out, source, config, gguf.GGMLQuantizationType[quantization])
     except (ValueError, LookupError) as error:
-        raise ModelError(
-            f"The files in {source} cannot be converted; delete that folder to fetch them afresh."
-        ) from error
+        raise unconvertible(source) from error
 
 
 def _is_granite(config: dict[str, Any]) -> bool:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
-from ipse.errors import ModelError
+from ipse.models.installing import unconvertible
 
-Array = NDArray[Any]
+_Array = NDArray[Any]
 
 _CONTRIB = "com.microsoft"
 _LABELS = ("entailment", "neutral", "contradiction")
@@ -30,9 +30,7 @@ def convert(source: Path, target: Path) -> None:
         with safe_open(source / "model.safetensors", "numpy") as weights:
             model = _Graph(config, weights).build()
     except (ValueError, LookupError, SafetensorError) as error:
-        raise ModelError(
-            f"The files in {source} cannot be converted; delete that folder to fetch them afresh."
-        ) from error
+        raise unconvertible(source) from error
     with target.open("wb") as file:
         file.write(model.SerializeToString())
         file.flush()
@@ -85,7 +83,7 @@ class _Graph:
         )
         return self.op("Mul", self.op("Cast", rows, to=TensorProto.FLOAT), scales)
 
-    def embed_positions(self) -> Array:
+    def embed_positions(self) -> _Array:
         rows = self.read("deberta.encoder.rel_embeddings.weight")
         rows -= rows.mean(axis=1, keepdims=True)
         rows /= np.sqrt(rows.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
@@ -146,10 +144,10 @@ class _Graph:
     def swap(self, matrices: str) -> str:
         return self.op("Transpose", matrices, perm=[0, 2, 1])
 
-    def read(self, name: str) -> Array:
+    def read(self, name: str) -> _Array:
         return np.array(self.weights.get_tensor(name), np.float32)
 
-    def pair(self, name: str) -> tuple[Array, Array]:
+    def pair(self, name: str) -> tuple[_Array, _Array]:
         return self.read(f"{name}.weight"), self.read(f"{name}.bias")
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
@@ -167,7 +165,7 @@ class _Graph:
         return name
 
 
-def _round(values: Array) -> tuple[Array, Array]:
+def _round(values: _Array) -> tuple[_Array, _Array]:
     """Signed bytes, and for each run along the last axis the scale that restores it."""
     values = values.astype(np.float32)
     scales = np.maximum(np.abs(values).max(axis=-1, keepdims=True), 1e-12) / 127

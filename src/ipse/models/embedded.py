@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_REPLY_TOKENS = 512
 # Memory for the whole window is taken at the start, and many models declare 128k or more.
-DEFAULT_WINDOW_CAP = 8192
+_DEFAULT_WINDOW_CAP = 8192
 _MAX_CHARACTERS_PER_TOKEN = 16
 SAMPLING = {"top_p": 0.9, "min_p": 0.05, "repeat_penalty": 1.05}
 DEFAULT_TEMPERATURE = 0.4
@@ -34,7 +34,7 @@ class EmbeddedModel:
         self._server: LlamaServer | None = None
 
     def context_window(self) -> int:
-        return min(self._window or DEFAULT_WINDOW_CAP, self._trained_window())
+        return min(self._window or _DEFAULT_WINDOW_CAP, self._trained_window())
 
     def stream(
         self,
@@ -98,7 +98,7 @@ class EmbeddedModel:
 
     def _served_window(self) -> int:
         """Callers who ask for less than the default share one server."""
-        return min(max(self._window or 0, DEFAULT_WINDOW_CAP), self._trained_window())
+        return min(max(self._window or 0, _DEFAULT_WINDOW_CAP), self._trained_window())
 
     def _trained_window(self) -> int:
         return self._known.window if self._known else self._header.window

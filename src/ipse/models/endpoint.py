@@ -16,7 +16,7 @@ from ipse.models.dialects import Json, Reply, chat_request, dig, messages_reques
 _log = logging.getLogger(__name__)
 
 SILENCE_SECONDS = 600.0
-MAX_REPLY_CHARACTERS = 4_000_000
+_MAX_REPLY_CHARACTERS = 4_000_000
 
 
 class Endpoint:
@@ -95,7 +95,7 @@ def _pieces(address: Address, response: httpx2.Response) -> Iterator[Piece]:
             raise failures.refusal(address, 200, event)
         text = read(event)
         length += len(text)
-        if length > MAX_REPLY_CHARACTERS:
+        if length > _MAX_REPLY_CHARACTERS:
             raise ModelError(f"{address.base} sent a reply with no end; cap its replies.")
         if text:
             blank = blank and text.isspace()

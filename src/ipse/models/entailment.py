@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipse.errors import ModelError
-from ipse.models.download import cache_dir, disk_errors, fetch, locked, require_space
-from ipse.models.progress import announce
+from ipse.models.download import cache_dir
+from ipse.models.installing import install_converted
 from ipse.models.runtime import open_session
 
 ENTAILER = "cross-encoder/nli-deberta-v3-base"
@@ -81,27 +81,17 @@ def load_entailer() -> Entailer:
 def _install() -> Path:
     folder = cache_dir() / f"{ENTAILER.partition('/')[2]}.onnx-1"
     weights = folder / "model.onnx"
-    with disk_errors():
-        if weights.is_file():
-            return folder
-        with locked(folder, _PURPOSE):
-            if not weights.is_file():
-                from ipse.models.deberta import convert
-
-                source = fetch(ENTAILER, _SOURCE_FILES, purpose=_PURPOSE, spare=_CONVERTED_BYTES)
-                folder.mkdir(exist_ok=True)
-                partial = weights.with_suffix(".part")
-                partial.unlink(missing_ok=True)
-                require_space(_CONVERTED_BYTES, _PURPOSE)
-                announce(f"Converting {_PURPOSE} to a smaller, faster form.")
-                try:
-                    convert(source, partial)
-                    shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
-                    partial.replace(weights)
-                finally:
-                    partial.unlink(missing_ok=True)
-                shutil.rmtree(source)
+    install_converted(
+        weights, ENTAILER, _SOURCE_FILES, _to_onnx, size=_CONVERTED_BYTES, purpose=_PURPOSE
+    )
     return folder
+
+
+def _to_onnx(source: Path, target: Path) -> None:
+    from ipse.models.deberta import convert
+
+    convert(source, target)
+    shutil.copyfile(source / "tokenizer.json", target.with_name("tokenizer.json"))
 
 
 def _distances() -> NDArray[np.int64]:

@@ -19,11 +19,16 @@ CHECK_URL = "check that the upstream is the API's base URL, which usually ends i
 
 
 def quote(address: Address, text: str) -> str:
-    """Another program's words, made safe for one line of a terminal or a log."""
+    """An upstream's words, less any secret that it echoes."""
     for secret in filter(None, (address.key, address.query)):
         text = text.replace(secret, "[hidden]")
-    printable = "".join(c if c.isprintable() else " " for c in text[:_MAX_QUOTE])
-    return " ".join(printable.split()).rstrip(".")
+    return printable(text)
+
+
+def printable(text: str) -> str:
+    """Another program's words, made safe for one line of a terminal or a log."""
+    shown = "".join(c if c.isprintable() else " " for c in text[:_MAX_QUOTE])
+    return " ".join(shown.split()).rstrip(".")
 
 
 def complaint(body: Any) -> str:
@@ -58,7 +63,7 @@ def refusal(address: Address, status: int, body: Any) -> ModelError:
     return ModelError(f"{who} failed with {status}{detail}; try again, or look at its log.")
 
 
-def overflow(detail: str = "") -> ContextOverflowError:
+def overflow(detail: str) -> ContextOverflowError:
     return ContextOverflowError(
         f"The request does not fit the model's context window{detail}; "
         "shorten it, or use a model with a larger window."

@@ -16,7 +16,7 @@ from typing import IO
 
 from ipse.errors import ModelError
 from ipse.models.address import Address
-from ipse.models.failures import quote
+from ipse.models.failures import printable
 
 # Generation is bound by memory bandwidth, and more threads than this only wait for each other.
 _MAX_THREADS = 16
@@ -71,7 +71,7 @@ class LlamaServer:
             return "it was killed, probably for lack of memory"
         self._log.seek(0)
         first = self._log.readline(2000).decode(errors="replace")
-        return quote(Address(""), first.rpartition(" E ")[2]) or "it crashed"
+        return printable(first.rpartition(" E ")[2]) or "it crashed"
 
     def _load(self, path: Path, name: str, window: int) -> Address:
         assert self._process.stdin and self._process.stdout

@@ -1,7 +1,6 @@
 """What the user sees on stderr while a model is fetched or converted."""
 
 import sys
-from types import TracebackType
 from typing import Self
 
 
@@ -28,12 +27,7 @@ class Progress:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *raised: object) -> None:
         if self._drawn:
             announce("")
 
