@@ -69,8 +69,7 @@ def bring_in(
             _replace(db, living, archive, report)
         else:
             wanted = replace(arriving, id=uuid.uuid4().hex) if living else arriving
-            record, report.outcome = _with_free_names(db, wanted), "imported"
-            store.add_soul(db, record)
+            record, report.outcome = _add(db, wanted), "imported"
             _load(db, record.id, archive, report)
         store.note_archive(db, record.id, fingerprint)
     report.soul = record.handle
@@ -85,19 +84,14 @@ def _identify(archive: Archive) -> SoulRecord:
     return SoulRecord(given["id"], handle, None, given["born_as"], given["created_at"])
 
 
-def _with_free_names(db: Database, record: SoulRecord) -> SoulRecord:
-    others = souls.every(db)
-    taken, handle, number = {other.handle for other in others}, record.handle, 1
-    while handle in taken:
-        number += 1
-        handle = f"{record.handle}-{number}"
-    is_born = any(other.born_as == record.born_as for other in others)
-    return replace(record, handle=handle, born_as=None if is_born else record.born_as)
+def _add(db: Database, record: SoulRecord) -> SoulRecord:
+    is_born = any(other.born_as == record.born_as for other in souls.every(db))
+    return souls.add(db, replace(record, born_as=None) if is_born else record)
 
 
 def _replace(db: Database, living: SoulRecord, archive: Archive, report: Report) -> None:
     """What an archive does not bring stays: the handle, the file, the choice of models, the key."""
-    chosen, seed = souls.settings(db, living.id), store.stored_seed(db, living.id)
+    chosen, seed = souls.settings(db, living.id), signing_keys.stored(db, living.id)
     store.empty_soul(db, living)
     if seed:
         signing_keys.adopt(db, living.id, seed)
@@ -130,7 +124,7 @@ def _adopt_key(db: Database, soul_id: str, archive: Archive, report: Report) -> 
     seed = next((key for key in given if len(key) == _SEED_BYTES), None)
     if seed and names.CHAIN not in archive:
         archive.unread.discard(names.THEIR_PUBLIC_KEY)
-    if seed and not store.stored_seed(db, soul_id):
+    if seed and not signing_keys.stored(db, soul_id):
         signing_keys.adopt(db, soul_id, seed)
         report.notes.append(
             f"It came with its private key, so it signs as {signing.did_of(seed)},"

@@ -7,8 +7,8 @@ why even the imports happen inside the handler.
 import os
 import sys
 
-DENY = 2
-USAGE = "usage: ipse-guard [--policy FILE], with one PreToolUse event as JSON on standard input"
+_DENY = 2
+_USAGE = "usage: ipse-guard [--policy FILE], with one PreToolUse event as JSON on standard input"
 
 
 def main() -> int:
@@ -22,8 +22,8 @@ def main() -> int:
         # Unbuffered: a flush that fails at exit would change the exit code.
         os.write(2, f"{reason}\n".encode(errors="replace"))
     except OSError:
-        return DENY
-    return DENY
+        return _DENY
+    return _DENY
 
 
 def _denial(flags: list[str]) -> str | None:
@@ -33,7 +33,7 @@ def _denial(flags: list[str]) -> str | None:
 
     policy = load(_policy_file(flags))
     if sys.stdin.isatty():
-        raise ValueError(USAGE)
+        raise ValueError(_USAGE)
     data = sys.stdin.buffer.read(MAX_CHARACTERS + 1)
     if len(data) > MAX_CHARACTERS:
         raise ValueError(f"the event is over {MAX_CHARACTERS:,} bytes; split the call")
@@ -53,7 +53,7 @@ def _policy_file(flags: list[str]) -> str | None:
             return file
         case [flag] if flag.startswith("--policy="):
             return flag.partition("=")[2]
-    raise ValueError(USAGE)
+    raise ValueError(_USAGE)
 
 
 def _describe(error: BaseException) -> str:

@@ -12,7 +12,7 @@ from ipse.guard.actions import Action
 from ipse.guard.limits import Budget, Unreadable
 from ipse.guard.rules import CONDITIONS, Rule
 
-MAX_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
 OWN_FILES = "The guard's policy and code may be read but not changed; ask their owner to do it"
 
 
@@ -73,9 +73,9 @@ def _read(file: str) -> str:
     if os.path.exists(file) and not os.path.isfile(file):  # Opening a pipe could wait for ever.
         raise ValueError("it is not a regular file")
     with open(file, "rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is over {MAX_BYTES:,} bytes")
+        data = stream.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16")
     if b"\0" in data[:2]:

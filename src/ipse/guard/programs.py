@@ -11,16 +11,16 @@ def _set(names: str) -> frozenset[str]:
 
 
 PRINTERS = _set("echo printf")
-SEARCHERS = _set("grep egrep fgrep rg ag")
+_SEARCHERS = _set("grep egrep fgrep rg ag")
 # These never run their words, so `man git push --force` is no push.
-INERT = PRINTERS | SEARCHERS | _set("man which whereis type help cat ls head tail wc")
-READERS = INERT | _set(
+INERT = PRINTERS | _SEARCHERS | _set("man which whereis type help cat ls head tail wc")
+_READERS = INERT | _set(
     """less more bat stat file diff cmp du df tree test [ [[ cd pushd jq cut nl od strings readlink
     realpath basename dirname md5sum sha1sum sha256sum shasum lsblk blkid smartctl for source .
     ipse-guard mypy pytest get-content"""
 )
-REMOVERS = _set("rm rmdir mv shred trash chmod chown chgrp rd del remove-item")
-COPIERS = _set("cp install rsync scp ln")
+_REMOVERS = _set("rm rmdir mv shred trash chmod chown chgrp rd del remove-item")
+_COPIERS = _set("cp install rsync scp ln")
 INTERPRETERS = _set("python node perl ruby php deno bun awk gawk sed")
 PATCHERS = _set("patch apply_patch applypatch git")
 DECLARERS = _set("export local declare readonly typeset")
@@ -129,7 +129,7 @@ def mentioned(program: str, arguments: list[str]) -> list[str]:
     """The arguments that may be paths: not printed text, a search pattern or a commit message."""
     if program in PRINTERS:
         return []
-    if program in SEARCHERS and not any(
+    if program in _SEARCHERS and not any(
         word.startswith(("--file", "--regexp")) or short_flags([word]) & {"e", "f"}
         for word in arguments
     ):
@@ -153,7 +153,7 @@ def _without_values(arguments: list[str], options: set[str]) -> list[str]:
 def changed(program: str, arguments: list[str]) -> list[str]:
     """Those of the `mentioned` arguments that the program may change."""
     files = operands(arguments)
-    if program in READERS:
+    if program in _READERS:
         return []
     if program == "dd":
         return [word for word in arguments if word.startswith("of=")]
@@ -166,7 +166,7 @@ def changed(program: str, arguments: list[str]) -> list[str]:
     if program == "find":
         is_whole = _find_changes(arguments) and _find_names(arguments) == ["*"]
         return arguments if is_whole or "-fprint" in arguments else []
-    if program in COPIERS or program == "mv":
+    if program in _COPIERS or program == "mv":
         options = [word for word in arguments if word.startswith("--target-directory")]
         if options or "t" in short_flags(arguments):
             folders = [word.partition("=")[2] for word in options if "=" in word] or files[:1]
@@ -185,7 +185,7 @@ def swept(program: str, arguments: list[str]) -> tuple[list[str], list[str]]:
         return operands(arguments[:end]) or ["."], _find_names(arguments)
     if program == "mv" and "t" not in short_flags(arguments):
         return files[:-1], ["*"]
-    if program in REMOVERS or (program == "git" and _git_verb(arguments) == "rm"):
+    if program in _REMOVERS or (program == "git" and _git_verb(arguments) == "rm"):
         return files, ["*"]
     return [], []
 
@@ -196,7 +196,7 @@ def _git_verb(arguments: list[str]) -> str:
 
 def _find_changes(arguments: list[str]) -> bool:
     return "-delete" in arguments or any(
-        word in ("-exec", "-execdir", "-ok") and name(after) not in READERS
+        word in ("-exec", "-execdir", "-ok") and name(after) not in _READERS
         for word, after in pairwise(arguments)
     )
 

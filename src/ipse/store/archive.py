@@ -1,14 +1,14 @@
 """Reading one soul out of a home row by row, and writing one in."""
 
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ipse.store import erasure, migrations
+from ipse.store.backend import insertion
 from ipse.store.conversations import EVERYONE
-from ipse.store.database import Database, marks
+from ipse.store.database import Database, Row
 from ipse.store.souls import SoulRecord
 
 
@@ -25,7 +25,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Table:
+class _Table:
     """`belongs_to` says how a row's user is found. Rows of the "whole" go into no lesser part."""
 
     belongs_to: Literal["agent", "whole", "user", "conversation", "turn"]
@@ -34,24 +34,24 @@ class Table:
 
 
 TABLES = {
-    "conversations": Table("user", "t.user_id, t.id"),
-    "injections": Table("conversation", "t.id", has_soul_id=False),
-    "turns": Table("conversation", "t.id", has_soul_id=False),
-    "summaries": Table("conversation", "c.user_id, c.id, t.chain, t.is_draft", has_soul_id=False),
-    "summary_blocks": Table("conversation", "c.user_id, c.id, t.digest", has_soul_id=False),
-    "aliases": Table("conversation", "t.alias"),
-    "jobs": Table("user", "t.id"),
-    "relationships": Table("user", "t.user_id"),
-    "moments": Table("user", "t.user_id, t.scope, t.at, t.turn_id NULLS FIRST"),
-    "skill_uses": Table("user", "t.user_id, t.turn_id NULLS FIRST, t.skill"),
-    "events": Table("user", "t.id"),
-    "probes": Table("turn", "t.id"),
-    "reflection_signals": Table("turn", "t.turn_id, t.id"),
-    "voice_samples": Table("agent", "t.id"),
-    "pinned_texts": Table("agent", "t.length, t.digest"),
-    "fidelity_results": Table("agent", "t.at, t.id"),
-    "proposals": Table("whole", "t.proposed_at, t.id"),
-    "imported_notes": Table("whole", "t.digest"),
+    "conversations": _Table("user", "t.user_id, t.id"),
+    "injections": _Table("conversation", "t.id", has_soul_id=False),
+    "turns": _Table("conversation", "t.id", has_soul_id=False),
+    "summaries": _Table("conversation", "c.user_id, c.id, t.chain, t.is_draft", has_soul_id=False),
+    "summary_blocks": _Table("conversation", "c.user_id, c.id, t.digest", has_soul_id=False),
+    "aliases": _Table("conversation", "t.alias"),
+    "jobs": _Table("user", "t.id"),
+    "relationships": _Table("user", "t.user_id"),
+    "moments": _Table("user", "t.user_id, t.scope, t.at, t.turn_id NULLS FIRST"),
+    "skill_uses": _Table("user", "t.user_id, t.turn_id NULLS FIRST, t.skill"),
+    "events": _Table("user", "t.id"),
+    "probes": _Table("turn", "t.id"),
+    "reflection_signals": _Table("turn", "t.turn_id, t.id"),
+    "voice_samples": _Table("agent", "t.id"),
+    "pinned_texts": _Table("agent", "t.length, t.digest"),
+    "fidelity_results": _Table("agent", "t.at, t.id"),
+    "proposals": _Table("whole", "t.proposed_at, t.id"),
+    "imported_notes": _Table("whole", "t.digest"),
 }
 
 _OF_CONVERSATION = "CROSS JOIN conversations AS c ON c.key = t.conversation"
@@ -68,7 +68,7 @@ _LAYER = (
 )
 
 
-def rows(db: Database, part: Part, name: str) -> Iterator[sqlite3.Row]:
+def rows(db: Database, part: Part, name: str) -> Iterator[Row]:
     """A row of a conversation also has that conversation's `user_id` and its id, as `thread`."""
     table = TABLES[name]
     if table.belongs_to == "whole" and not part.is_whole:
@@ -83,7 +83,7 @@ def rows(db: Database, part: Part, name: str) -> Iterator[sqlite3.Row]:
     return db.each(sql, *values)
 
 
-def memories(db: Database, part: Part) -> Iterator[sqlite3.Row]:
+def memories(db: Database, part: Part) -> Iterator[Row]:
     """With their kept `fields`, and the size of each vector."""
     columns = (
         "key, id, user_id, scope, origin, status, kind, speaker, significance, at, happened,"
@@ -104,7 +104,7 @@ def layer_sizes(db: Database, part: Part) -> dict[str, int]:
     return db.pairs(sql, *values)
 
 
-def in_layer(db: Database, part: Part, layer: str) -> Iterator[sqlite3.Row]:
+def in_layer(db: Database, part: Part, layer: str) -> Iterator[Row]:
     columns = "id, user_id, scope, status, significance, at, uses, superseded_by, text, fields"
     return _memories(db, part, columns, f"AND {_LAYER} = ?", layer)
 
@@ -126,16 +126,11 @@ def users_with_jobs(db: Database, soul_id: str) -> list[str]:
     ]
 
 
-def last_id(db: Database, table: str) -> int:
-    """The highest id ever given out. Rows may still point to one that was deleted."""
-    return db.last_id(table)
-
-
 def add_row(db: Database, name: str, soul_id: str, columns: Mapping[str, Any]) -> bool:
     """False if the table has such a row already."""
     row = {**columns, "soul_id": soul_id} if TABLES[name].has_soul_id else columns
-    sql = f"INSERT INTO {name} ({', '.join(row)}) VALUES ({marks(list(row))})"
-    is_added = db.run(f"{sql} ON CONFLICT DO NOTHING", *row.values()) == 1
+    sql = f"{insertion(name, list(row))} ON CONFLICT DO NOTHING"
+    is_added = db.run(sql, *row.values()) == 1
     if db.is_shared and (numbered := migrations.tables()[name]) and numbered in row:
         db.skip_to(name, row[numbered])  # SQLite does so by itself.
     return is_added
@@ -165,10 +160,6 @@ def drop_dangling_successors(db: Database, soul_id: str) -> None:
     )
 
 
-def add_soul(db: Database, record: SoulRecord) -> None:
-    db.insert("souls", **vars(record))
-
-
 def empty_soul(db: Database, record: SoulRecord) -> None:
     """Delete all that a soul holds. Its revision goes on, for indexes that are open elsewhere."""
     revision = db.all("SELECT revision FROM souls WHERE id = ?", record.id)[0][0]
@@ -180,11 +171,6 @@ def empty_soul(db: Database, record: SoulRecord) -> None:
 def date_version(db: Database, soul_id: str, number: int, at: float) -> None:
     sql = "UPDATE persona_versions SET at = ? WHERE soul_id = ? AND number = ?"
     db.run(sql, at, soul_id, number)
-
-
-def stored_seed(db: Database, soul_id: str) -> bytes | None:
-    row = db.one("SELECT seed FROM signing_keys WHERE soul_id = ?", soul_id)
-    return bytes(row[0]) if row else None
 
 
 def note_archive(db: Database, soul_id: str, fingerprint: str) -> None:
@@ -200,7 +186,7 @@ def soul_of_archive(db: Database, fingerprint: str) -> str | None:
 
 def _memories(
     db: Database, part: Part, columns: str, more: str = "", *values: object
-) -> Iterator[sqlite3.Row]:
+) -> Iterator[Row]:
     where, within = _memories_within(part)
     sql = f"SELECT {columns} {_MEMORIES} WHERE {where} {more} ORDER BY key"
     return db.each(sql, *within, *values)

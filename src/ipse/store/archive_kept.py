@@ -6,11 +6,10 @@ what arrived, by which that is noticed.
 """
 
 import json
-import sqlite3
 from typing import Literal
 
 from ipse.store import events
-from ipse.store.database import Database
+from ipse.store.database import Database, Row
 
 # Only an "agent patch" is known to hold nothing about a user.
 Kind = Literal["member", "fields", "patch", "agent patch"]
@@ -73,7 +72,7 @@ def drop_compromised(db: Database) -> None:
             events.add(db, soul_id, "archive", message)
 
 
-def _differs(db: Database, row: sqlite3.Row) -> bool:
+def _differs(db: Database, row: Row) -> bool:
     arrived = row["last_memory_key"], row["last_turn_id"], json.loads(row["users"])
     return bool(_tally(db, row["soul_id"], *arrived) != row["tally"])
 

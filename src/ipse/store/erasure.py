@@ -27,13 +27,7 @@ def erase_user(db: Database, soul_id: str, user: str) -> None:
         for table in ("summaries", "turns", "injections"):
             db.run(f"DELETE FROM {table} WHERE conversation IN ({mine})", soul_id, user)
         revisions.remove(db, soul_id, user, _THEIRS, soul_id, user)
-        for table in (
-            "conversations",
-            "relationships",
-            "moments",
-            "skill_uses",
-            "events",
-        ):
+        for table in ("conversations", "relationships", "moments", "skill_uses", "events"):
             db.run(f"DELETE FROM {table} {_OF_USER}", soul_id, user)
         note_deletion(db)
 

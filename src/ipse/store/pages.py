@@ -28,7 +28,7 @@ class Sieve:
         # The plus keeps SQLite on the one index that holds all of these columns.
         optional = {
             "+scope = ?": self.scope,
-            "pinned = ?": None if self.pinned is None else int(self.pinned),
+            "pinned = ?": self.pinned,
             f"text {_LIKE}": _anywhere(self.contains) if self.contains else None,
         }
         tests = {"soul_id = ?": self.soul_id, "user_id = ?": self.user}

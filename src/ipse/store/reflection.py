@@ -4,12 +4,11 @@ A proposal holds nothing about any user. A signal is what one turn asked for, in
 and goes with that turn. Marks are turn ids and times of this home, so they do not travel.
 """
 
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ipse.store.database import Database
+from ipse.store.database import Database, Row
 
 Status = Literal["pending", "applied", "rejected", "undone"]
 
@@ -66,7 +65,7 @@ class Heard:
 
 
 def add_proposal(db: Database, proposal: Proposal) -> None:
-    db.insert("proposals", **vars(proposal) | {"needs_owner": int(proposal.needs_owner)})
+    db.insert("proposals", **vars(proposal))
 
 
 def proposals(db: Database, soul_id: str) -> list[Proposal]:
@@ -78,8 +77,7 @@ def update(db: Database, proposal: Proposal, **changes: Any) -> Proposal:
     db.run(
         f"UPDATE proposals SET {', '.join(f'{name} = ?' for name in changes)}"
         " WHERE soul_id = ? AND id = ?",
-        *(int(value) if isinstance(value, bool) else value for value in changes.values()),
-        *(proposal.soul_id, proposal.id),
+        *(*changes.values(), proposal.soul_id, proposal.id),
     )
     return replace(proposal, **changes)
 
@@ -145,7 +143,7 @@ def withdraw(db: Database, turn_ids: str, *values: Any) -> None:
         *values,
     )
     for row in rows:
-        discard(db, row["soul_id"], row["id"])
+        _discard(db, row["soul_id"], row["id"])
     db.run(f"DELETE FROM reflection_signals WHERE turn_id IN ({turn_ids})", *values)
 
 
@@ -153,7 +151,7 @@ def withdraw_turn(db: Database, turn_id: int) -> None:
     withdraw(db, "?", turn_id)
 
 
-def discard(db: Database, soul_id: str, proposal_id: str) -> None:
+def _discard(db: Database, soul_id: str, proposal_id: str) -> None:
     db.run("DELETE FROM proposals WHERE soul_id = ? AND id = ?", soul_id, proposal_id)
     db.run(
         "UPDATE reflection_signals SET proposal_id = NULL WHERE soul_id = ? AND proposal_id = ?",
@@ -212,5 +210,5 @@ def _heard(db: Database, condition: str, *values: Any) -> list[Heard]:
     ]
 
 
-def _signal(row: sqlite3.Row) -> Signal:
+def _signal(row: Row) -> Signal:
     return Signal(**{name: row[name] for name in Signal.__dataclass_fields__})

@@ -4,11 +4,19 @@ import secrets
 
 from ipse.store.database import Database
 
+_SELECT = "SELECT seed FROM signing_keys WHERE soul_id = ?"
+
 
 def seed(db: Database, soul_id: str) -> bytes:
     """The 32 bytes of the Ed25519 key, made on first use."""
     adopt(db, soul_id, secrets.token_bytes(32))
-    return bytes(db.all("SELECT seed FROM signing_keys WHERE soul_id = ?", soul_id)[0][0])
+    return bytes(db.all(_SELECT, soul_id)[0][0])
+
+
+def stored(db: Database, soul_id: str) -> bytes | None:
+    """None if it has not been needed yet."""
+    row = db.one(_SELECT, soul_id)
+    return bytes(row[0]) if row else None
 
 
 def adopt(db: Database, soul_id: str, seed: bytes) -> None:

@@ -5,7 +5,7 @@ import json
 import time
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ipse.store.database import Database
@@ -42,13 +42,17 @@ def get(db: Database, soul_id: str) -> SoulRecord:
 def create(
     db: Database, handle: str, *, path: str | None = None, born_as: str | None = None
 ) -> SoulRecord:
+    return add(db, SoulRecord(uuid.uuid4().hex, handle, path, born_as, time.time()))
+
+
+def add(db: Database, record: SoulRecord) -> SoulRecord:
     """Add an agent, numbering its handle if that is taken."""
     with db.transaction():
-        free, number = handle, 1
+        free, number = record.handle, 1
         while db.one("SELECT 1 FROM souls WHERE handle = ?", free):
             number += 1
-            free = f"{handle}-{number}"
-        record = SoulRecord(uuid.uuid4().hex, free, path, born_as, time.time())
+            free = f"{record.handle}-{number}"
+        record = replace(record, handle=free)
         db.insert("souls", **vars(record))
     return record
 

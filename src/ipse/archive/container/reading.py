@@ -32,8 +32,7 @@ class Archive:
         self.manifest = self.document(names.MANIFEST)
         self.is_ours = "ipse" in self.manifest or names.AGENT in stored
         self._check_version()
-        self.is_encrypted = self.manifest.get("encrypted") is True
-        if self.is_encrypted:
+        if self.manifest.get("encrypted") is True:
             self._unlock(ask(path))
         if _ROOTS.isdisjoint(self._stored):
             raise InputError(f"{path} is not a .soul archive: it has no soul.json; give another.")

@@ -11,6 +11,7 @@ from typing import Any
 from ipse import persona
 from ipse.persona import Document, png
 from ipse.persona.decoding import decode, load_json
+from ipse.persona.macros import USER
 from ipse.persona.reading import open_file
 from ipse.persona.source import mapping
 from ipse.persona.workspace import MANIFEST
@@ -107,7 +108,7 @@ class Original:
         """One line on who the agent is."""
         stated = self.manifest.get("description")
         text = stated if isinstance(stated, str) else self.document.persona.identity_statement
-        text = " ".join(text.replace("{{user}}", "the user").split()) or self.name
+        text = " ".join(text.replace(USER, "the user").split()) or self.name
         return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0] + "…"
 
 

@@ -16,7 +16,7 @@ _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _ASSET = b"chara-ext-asset_"
 
 
-def with_card(picture: bytes, card: dict[str, Any], former: bytes | None = None) -> bytes:
+def with_card(picture: bytes, card: dict[str, Any], former: bytes | None) -> bytes:
     """Any card that `picture` held is taken out. Assets come along from the card's `former` PNG."""
     *chunks, end = (c for c in _chunks(picture) if not _keyword(*c).startswith((b"chara", b"ccv3")))
     chunks += [c for c in _chunks(former) if _keyword(*c).startswith(_ASSET)] if former else []

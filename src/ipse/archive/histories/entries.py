@@ -15,9 +15,10 @@ from typing import IO, Any, TextIO
 from ipse.errors import InputError
 from ipse.persona.decoding import codec_of, one_line
 
-MAX_ENTRY = 200_000_000
-MAX_UNPACKED = 20_000_000_000
+_MAX_ENTRY = 200_000_000
+_MAX_UNPACKED = 20_000_000_000
 _CHUNK = 1 << 20
+_PADDING = "\0\x1a \t\n"
 
 _WANTED = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?\.json|[^/.][^/]*\.jsonl)$", re.IGNORECASE)
 # All up to the next bracket outside a string, or up to a string that has not ended yet.
@@ -69,9 +70,9 @@ def members(path: Path) -> Iterator[list[Member]]:
         inside = [info for info in archive.infolist() if _WANTED.search(info.filename)]
         if any(info.flag_bits & 1 for info in inside):
             raise InputError(f"{path} has a password; unpack it, and give the folder.")
-        if sum(info.file_size for info in inside) > MAX_UNPACKED:
+        if sum(info.file_size for info in inside) > _MAX_UNPACKED:
             raise InputError(
-                f"{path} unpacks to over {MAX_UNPACKED // 10**9} GB; give it in parts."
+                f"{path} unpacks to over {_MAX_UNPACKED // 10**9} GB; give it in parts."
             )
         found = [Member(i.filename, i.file_size, partial(archive.open, i)) for i in inside]
         yield _some(path, sorted(found, key=lambda member: member.name))
@@ -109,15 +110,19 @@ def _texts(file: TextIO) -> Iterator[str]:
         yield from _elements(file)
     elif first != "{":
         raise _Broken("it is not JSON" if first else "it is empty")
-    elif (
-        (line := first + _within_limit(file.readline(MAX_ENTRY))).rstrip().endswith(("{", "[", ","))
-    ):
-        yield line + _within_limit(file.read(MAX_ENTRY))
     else:
-        yield line
-        while line := _within_limit(file.readline(MAX_ENTRY)):
-            if line.strip("\0\x1a \t\n"):
-                yield line
+        yield from _objects(first + _within_limit(file.readline(_MAX_ENTRY)), file)
+
+
+def _objects(line: str, file: TextIO) -> Iterator[str]:
+    """One to a line, unless the first line is left open: then the whole file is one."""
+    if line.rstrip().endswith(("{", "[", ",")):
+        yield line + _within_limit(file.read(_MAX_ENTRY))
+        return
+    yield line
+    while line := _within_limit(file.readline(_MAX_ENTRY)):
+        if line.strip(_PADDING):
+            yield line
 
 
 def _elements(file: TextIO) -> Iterator[str]:
@@ -144,7 +149,7 @@ def _elements(file: TextIO) -> Iterator[str]:
                 yield text[start:at]
                 start = at
         else:
-            if (text[at + 1 :] + file.read(_CHUNK)).strip("\0\x1a \t\n"):
+            if (text[at + 1 :] + file.read(_CHUNK)).strip(_PADDING):
                 raise _Broken("its brackets do not match; export it again")
             return
 
@@ -155,8 +160,8 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 
 def _within_limit(text: str) -> str:
-    if len(text) >= MAX_ENTRY:
-        raise _Broken(f"an entry has over {MAX_ENTRY:,} characters; split it, or give an array")
+    if len(text) >= _MAX_ENTRY:
+        raise _Broken(f"an entry has over {_MAX_ENTRY:,} characters; split it, or give an array")
     return text
 
 

@@ -5,17 +5,16 @@ Each step is a transaction that also records it as done, so running again takes 
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from ipse.archive.histories import entries, formats
 from ipse.archive.histories.formats import Chat, Message, Note, digest
+from ipse.archive.records.kinds import UNREAD
 from ipse.conversation import after, inputs
 from ipse.conversation.agent import Agent
 from ipse.conversation.remembering import filing, forgetting, learning
-from ipse.drift.reading import Reading
-from ipse.drift.state import State
 from ipse.errors import InputError
 from ipse.store import conversations, events, ingested, injections, jobs, turns
 from ipse.store.conversations import NO_SCOPE, OWNER, Thread
@@ -26,7 +25,7 @@ from ipse.store.turns import Turn
 # Given a step's name, and how much of it is done out of how much.
 Progress = Callable[[str, int, int], None]
 
-MAX_PROBLEMS = 1000
+_MAX_PROBLEMS = 1000
 # So many entries that mean nothing, with none that does, and the file is of another kind.
 _PATIENCE = 100
 
@@ -69,7 +68,7 @@ def ingest(agent: Agent, path: Path, choices: Choices, progress: Progress) -> Re
                     _store(agent, entry.value, choices, report)
                 except InputError as error:
                     report.failed += 1
-                    if report.failed <= MAX_PROBLEMS:
+                    if report.failed <= _MAX_PROBLEMS:
                         report.problems.append(f"{entry.place}: {str(error).rstrip('.')}.")
                 if not usable and report.failed >= _PATIENCE:
                     break
@@ -122,12 +121,11 @@ def _store_chat(agent: Agent, chat: Chat, choices: Choices, report: Report) -> N
             stored = next(filter(None, (turns.with_client_id(db, thread, i) for i in ids)), None)
             if (ingested.note(db, agent.id, key) or choices.again) and not stored:
                 # Nothing is measured: these replies say nothing about this agent's voice.
-                reading = {"reading": asdict(Reading()), "state": asdict(State()), "last_probe": 0}
                 turn = replace(
                     after.redacted(turn),
                     client_id=ids[chat.is_own],
                     parent_id=parent,
-                    reading=reading | {"said": injections.digest(turn.user_text)},
+                    reading=UNREAD | {"said": injections.digest(turn.user_text)},
                 )
                 stored = turns.add(db, thread, turn)
                 jobs.add(db, thread, ingested.JOB, stored.id)

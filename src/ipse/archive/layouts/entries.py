@@ -2,11 +2,9 @@
 
 import json
 import secrets
-import sqlite3
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -23,12 +21,11 @@ from ipse.memory.cognition import Fact
 from ipse.store import archive as store
 from ipse.store import memories
 from ipse.store.conversations import EVERYONE, OWNER
-from ipse.store.database import Database
+from ipse.store.database import Database, Row
 from ipse.store.memories import SEARCHABLE, Record, Shelf
 
 LAYERS = ("episodic", "semantic", "procedural", "social")
 _SCOPED = "ipse-scope-"
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _FEELINGS: dict[str, Emotion] = {
     "joy": "joy",
     "excitement": "joy",
@@ -70,7 +67,7 @@ _entry = record(
 )
 
 
-def written(rows: Iterator[sqlite3.Row], layer: str) -> Iterator[dict[str, Any]]:
+def written(rows: Iterator[Row], layer: str) -> Iterator[dict[str, Any]]:
     for row in rows:
         theirs = json.loads(row["fields"]).get(memory.THEIRS) if row["fields"] else None
         entry = theirs["entry"] if theirs else _fresh(row, layer)
@@ -126,8 +123,7 @@ def _add(
         user = OWNER if entry["visibility"] == "private" or entry["scope"] else EVERYONE
     is_scoped = entry["domain"].startswith(_SCOPED)
     scope = shapes.name(unquote(entry["domain"].removeprefix(_SCOPED))) if is_scoped else ""
-    seconds = time.time() if entry["created_at"] is None else entry["created_at"]
-    at = (_EPOCH + timedelta(seconds=seconds)).astimezone()
+    at = times.local(time.time() if entry["created_at"] is None else entry["created_at"])
     # An episode quotes both sides, so it is no statement of the user's to be analysed.
     fact = Fact(content, content)
     if entry["type"] != "episodic":
@@ -167,7 +163,7 @@ def _feel(db: Database, stored: Record, valence: float, arousal: float, label: s
         store.add_row(db, "moments", stored.soul_id, where | felt)
 
 
-def _fresh(row: sqlite3.Row, layer: str) -> dict[str, Any]:
+def _fresh(row: Row, layer: str) -> dict[str, Any]:
     entry = {
         "type": layer,
         "importance": max(1, round(10 * row["significance"])),

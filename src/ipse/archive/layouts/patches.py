@@ -15,7 +15,7 @@ from ipse.store.archive import Part
 from ipse.store.archive_kept import Kind
 from ipse.store.database import Database
 
-Change = tuple[list[str], str | None, Any]
+_Change = tuple[list[str], str | None, Any]
 
 _NAME = "documents"
 _ADDED_ITEMS = "+"
@@ -39,7 +39,7 @@ _ABOUT_THE_AGENT = {
 
 def keep(db: Database, soul_id: str, ours: dict[str, Any], theirs: dict[str, Any]) -> None:
     """Both map the name of a member to its document."""
-    changes: dict[Kind, list[Change]] = {}
+    changes: dict[Kind, list[_Change]] = {}
     for change in _changes([], ours, theirs):
         *holder, key = change[0]
         is_the_agents = key in _ABOUT_THE_AGENT.get(" ".join(holder), "").split()
@@ -62,7 +62,7 @@ def apply(db: Database, part: Part, documents: dict[str, Any]) -> None:
                 holder[key] = value
 
 
-def _changes(path: list[str], ours: dict[str, Any], theirs: dict[str, Any]) -> Iterator[Change]:
+def _changes(path: list[str], ours: dict[str, Any], theirs: dict[str, Any]) -> Iterator[_Change]:
     for key, value in theirs.items():
         own = ours.get(key)
         if key in ours and own == value:

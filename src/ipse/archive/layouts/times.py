@@ -8,8 +8,12 @@ from ipse.archive.records import shapes
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
+def local(at: float) -> datetime:
+    return (_EPOCH + timedelta(seconds=at)).astimezone()
+
+
 def written(at: float) -> str:
-    return (_EPOCH + timedelta(seconds=at)).astimezone().replace(tzinfo=None).isoformat()
+    return local(at).replace(tzinfo=None).isoformat()
 
 
 def read(value: Any) -> float:

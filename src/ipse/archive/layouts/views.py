@@ -8,22 +8,17 @@ from ipse.archive.container import names
 from ipse.archive.layouts import times
 from ipse.archive.records import kinds
 from ipse.archive.records.agent import archive_id
+from ipse.archive.records.fields import written_user
 from ipse.conversation.identity import read_version
 from ipse.conversation.registry import handle_for
 from ipse.persona import Document
 from ipse.store import archive as store
-from ipse.store import souls
+from ipse.store import conversations, souls
 from ipse.store.archive import Part
 from ipse.store.database import Database
 
-CORE, PERSONALITY, STATE, EVOLUTION = (
-    "memory/core.json",
-    "personality.json",
-    "state.json",
-    "evolution.json",
-)
-DNA = "dna.md"
-OWNER = "ipse:owner"
+CORE, PERSONALITY, STATE, DNA = "memory/core.json", "personality.json", "state.json", "dna.md"
+OWNER = written_user(conversations.OWNER)
 MODES = {"off": "disabled", "supervised": "supervised", "autonomous": "autonomous"}
 # soul-protocol's own caps, past which it evicts a memory for each one that it adds.
 _EPISODES, _FACTS = 10_000, 1_000
@@ -90,7 +85,7 @@ def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dic
             },
             "bonds": {user: {"bond_strength": each.bond} for user, each in states.items()},
         },
-        EVOLUTION: evolution,
+        "evolution.json": evolution,
     }
 
 

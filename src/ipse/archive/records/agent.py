@@ -107,7 +107,7 @@ def read(archive: Archive) -> tuple[dict[str, Any], dict[str, Any]]:
 def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
     """Returns the number of persona versions."""
     given, own = read(archive)
-    if held_back := apply_settings(db, soul_id, given["settings"], report):
+    if held_back := _apply_settings(db, soul_id, given["settings"], report):
         own["settings"] = held_back
     unknown = {"": own} if own else {}
     files: dict[str, bytes] = {}
@@ -126,7 +126,7 @@ def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
     return len(given["persona_versions"])
 
 
-def apply_settings(
+def _apply_settings(
     db: Database, soul_id: str, given: Mapping[str, Any], report: Report
 ) -> dict[str, Any]:
     """Returns those that were not applied."""

@@ -1,7 +1,6 @@
 """Between a record as the format has it and a row as the store has it."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from ipse.archive.container.json_text import shallow
 from ipse.archive.records import shapes
 from ipse.archive.records.shapes import Check
 from ipse.store.conversations import EVERYONE, OWNER, STRANGER
+from ipse.store.database import Row
 
 REQUIRED: Any = object()
 
@@ -83,7 +83,7 @@ class Fields:
         self._plan = [(name, field.column or name, field) for name, field in fields.items()]
         self.references = {column: f for _, column, f in self._plan if f.refers_to}
 
-    def written(self, row: sqlite3.Row) -> dict[str, Any]:
+    def written(self, row: Row) -> dict[str, Any]:
         record = {}
         for name, column, field in self._plan:
             value = row[column]
@@ -104,7 +104,7 @@ class Fields:
                 columns[column] = value = field.check(record[name])
             except ValueError as error:
                 raise ValueError(f"{name} {error}") from None
-            if isinstance(value, dict) and (rest := left_over(record[name], value)):
+            if isinstance(value, dict) and (rest := _left_over(record[name], value)):
                 unknown[name] = rest
         return columns, shallow(unknown) if unknown else unknown
 
@@ -113,18 +113,18 @@ class Fields:
         return {**columns, **{column: json.dumps(columns[column]) for column in nested}}
 
 
-def left_over(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+def _left_over(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
     rest = {}
     for key, value in given.items():
         if key not in known:
             rest[key] = value
         elif isinstance(value, dict) and isinstance(known[key], dict):
-            rest |= {key: inner} if (inner := left_over(value, known[key])) else {}
+            rest |= {key: inner} if (inner := _left_over(value, known[key])) else {}
     return rest
 
 
 def merged(known: dict[str, Any], unknown: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse of `left_over`. What ipse knows wins."""
+    """The reverse of `_left_over`. What ipse knows wins."""
     for key, value in unknown.items():
         if key not in known:
             known[key] = value

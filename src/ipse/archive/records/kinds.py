@@ -56,7 +56,8 @@ _turn = reference("turns", "turn_id")
 _version = reference(VERSIONS, "persona_version", required=True)
 _OF_CONVERSATION = {"user": user(), "conversation": Field(text, column="thread")}
 
-_UNREAD = {"reading": asdict(Reading()), "state": asdict(State()), "last_probe": 0, "said": ""}
+# The reading of a turn that nothing measured.
+UNREAD = {"reading": asdict(Reading()), "state": asdict(State()), "last_probe": 0, "said": ""}
 _reading = record(
     {
         "reading": shapes.like(Reading),
@@ -64,7 +65,7 @@ _reading = record(
         "last_probe": count,
         "said": text,
     },
-    _UNREAD,
+    UNREAD,
 )
 _NO_DETAIL = {"sources": [], "cuts": [], "fill": 0, "summary_limit": 0} | dict.fromkeys(
     ("summary", "compacted_at", "told_version")
@@ -132,7 +133,7 @@ TURNS = Kind(
         replaces=reference("turns", "replaces_id"),
         replaced=flag(),
         injection=reference("injections", "injection_id"),
-        reading=nested(_reading, _UNREAD),
+        reading=nested(_reading, UNREAD),
     ),
 )
 RELATIONSHIPS = Kind(

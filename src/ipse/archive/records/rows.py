@@ -1,7 +1,6 @@
 """Writing and loading the records of `kinds`. Loading fits their ids in among those of the home."""
 
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -17,7 +16,7 @@ from ipse.store import archive as store
 from ipse.store import archive_kept
 from ipse.store.archive import Part
 from ipse.store.conversations import Thread
-from ipse.store.database import Database
+from ipse.store.database import Database, Row
 
 _NUMBERED = ("injections", "turns", "probes")
 
@@ -47,7 +46,7 @@ class Loader:
 
     def __init__(self, db: Database, soul_id: str, archive: Archive, report: Report) -> None:
         self.db, self.soul_id, self.archive, self.report = db, soul_id, archive, report
-        self._floors = {table: store.last_id(db, table) for table in _NUMBERED}
+        self._floors = {table: db.last_id(table) for table in _NUMBERED}
         self._shifts = defaultdict(int) | {
             kind.table: max(0, self._floors[kind.table] + 1 - self._first_id(kind))
             for kind in kinds.KINDS
@@ -118,7 +117,7 @@ class Loader:
         return 1
 
 
-def _key(kind: Kind, row: sqlite3.Row | Mapping[str, Any]) -> str:
+def _key(kind: Kind, row: Row | Mapping[str, Any]) -> str:
     # The store gives a flag back as 0 or 1, and a whole number of seconds as a float.
     values = (row[column] for column in kind.key)
     return json.dumps([float(v) if isinstance(v, int) else v for v in values])

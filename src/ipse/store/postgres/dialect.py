@@ -18,7 +18,6 @@ _QUERIES = [
     (r"\bNOT IN \(\)", "<> ALL ('{}')"),
     (r"\bIN \(\)", "= ANY ('{}')"),
     (r"\bLIKE\b", "ILIKE"),
-    (r"\binstr\(", "strpos("),
     (r"\blength\(vector\)", "(4 * vector_dims(vector))"),
 ]
 _DEFINITIONS = [

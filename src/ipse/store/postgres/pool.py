@@ -16,7 +16,7 @@ from ipse.store.homes import Server
 from ipse.store.postgres.connecting import Connection, connect
 from ipse.store.postgres.locks import AdvisoryLocks
 
-SIZE = 10
+_SIZE = 10
 
 
 class Pool:
@@ -26,7 +26,7 @@ class Pool:
     def __init__(self, server: Server) -> None:
         self.locks = AdvisoryLocks(server)
         self._server = server
-        self._room = threading.Semaphore(SIZE)
+        self._room = threading.Semaphore(_SIZE)
         self._idle: list[Connection] = []
         self._users = 0
 
