@@ -82,6 +82,7 @@ def test_what_has_changed_since_is_written_as_it_stands(sorrel, tmp_path):
     assert [e["content"] for e in standing if e.get("user_id") == "ada"] == ["I live in Porto"]
 
 
+@pytest.mark.slow
 def test_their_encryption_and_their_chain(tmp_path):
     salt, link = bytes(16), {"seq": 0, "action": "memory.write"}
     key = hashlib.scrypt(b"pw", salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=32)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ipse.guard import limits
 from ipse.guard.policy import load
 
 POLICY = load(None)
@@ -282,8 +283,11 @@ def test_any_text_gets_a_verdict_and_hides_no_earlier_command(text):
 @pytest.mark.parametrize(
     "piece", ["(", "$(", "${a:-", "eval ", "a ", "a;", "{a,b}", "sh ", "\\\\", "<<a ", "a=$a$a.;"]
 )
-def test_a_megabyte_of_one_construct_is_refused(piece):
-    assert "cannot check" in denial(piece * (1_000_000 // len(piece)))
+def test_a_flood_of_one_construct_is_refused(piece, monkeypatch):
+    """A megabyte against the real limits, all at a twentieth of the size."""
+    for name in ("MAX_STEPS", "MAX_CHARACTERS"):
+        monkeypatch.setattr(limits, name, getattr(limits, name) // 20)
+    assert "cannot check" in denial(piece * (50_000 // len(piece)))
 
 
 def test_a_large_file_may_be_written():

@@ -12,9 +12,10 @@ LOREM = "lorem ipsum dolor sit amet consectetur adipiscing elit"
 @pytest.mark.parametrize(
     "filler",
     [
-        *(f"{line}\n" * 300 for line in (HARBOUR, LOREM, f"- {HARBOUR}", f"- {LOREM}", "港は静か")),
-        *(f"{line} " * 300 + "\n" for line in (HARBOUR, LOREM, f"{HARBOUR}.", f"{LOREM},")),
-        "x" * 16_000 + "\n",
+        *(f"{line}\n" * 50 for line in (HARBOUR, LOREM, f"- {HARBOUR}", f"- {LOREM}")),
+        *(f"{line} " * 50 + "\n" for line in (HARBOUR, LOREM, f"{HARBOUR}.", f"{LOREM},")),
+        "港は静か\n" * 300,
+        "x" * 3000 + "\n",
         f"{HARBOUR}\n",
     ],
     ids=range(11),

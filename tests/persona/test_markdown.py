@@ -80,7 +80,8 @@ def test_front_matter_wins_and_near_misses_warn():
     document = read("---\nname: No\nsummary: x\nvaleus: [a]\nrules: [Be kind]\n---\n# Mira\nHello.")
     assert document.persona.name == "No"
     assert document.sections[0].essential == "You are No.\n- Be kind"
-    assert [w for w in document.warnings if "did you mean values" in w] == list(document.warnings)
+    [warning] = document.warnings
+    assert "did you mean values" in warning
 
 
 def test_contradictions_warn():
