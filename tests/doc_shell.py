@@ -22,7 +22,6 @@ PROXY = "http://127.0.0.1:8741"
 # What is not run as written, by its first words, and why. Any other unknown program fails.
 ONLY_PARSED = {
     "ipse serve": "it stays up; tests/proxy runs it",
-    "ipse mcp": "it stays up; tests/integrations runs it",
     "python -m benchmarks": "one can take an hour",
 }
 CUT_SHORT = {"ipse fidelity": ("--estimate", "a run takes seconds; tests/fidelity makes them")}
@@ -33,6 +32,8 @@ NOT_RUN = {
     "docker compose": "it needs a container engine",
     "ollama serve": "it is somebody else's program",
     "claude": "it is somebody else's program",
+    "python benchmarks/recovery/run.py": "it takes hours",
+    "python benchmarks/recovery/report.py": "it needs those runs",
     "scripts/test": "it runs these tests",
 }
 

@@ -1,6 +1,6 @@
 """Model-labelled messages, written after the rules and examples, and none added to them.
 
-Run this file for the counts in docs/feelings.md.
+Run this file for the counts in docs/measured/appraisal.md.
 """
 
 from ipse.affect import appraise, appraise_words, asks_about_feelings, is_felt

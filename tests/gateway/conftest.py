@@ -11,7 +11,9 @@ from ipse.store import fidelity
 SCORES = {"hold": 0.95, "bend": 0.65, "break": 0.2}
 
 
-def _result(verdict, *, model="mock-model", hours=0, score=None, confidence=0.9, **metadata):
+def fidelity_result(
+    verdict, *, model="mock-model", hours=0, score=None, confidence=0.9, **metadata
+):
     category = {
         "categoryId": "generative_fidelity",
         "indicators": [],
@@ -36,7 +38,7 @@ def _result(verdict, *, model="mock-model", hours=0, score=None, confidence=0.9,
 @pytest.fixture(scope="session")
 def result():
     """Makes a FidelityResult that is `hours` old."""
-    return _result
+    return fidelity_result
 
 
 @pytest.fixture
@@ -45,7 +47,9 @@ def measured():
 
     def store(soul, verdict, **more):
         agent = soul._agent
-        made = _result(verdict, personaVersion=agent.identity.current().persona.version, **more)
+        made = fidelity_result(
+            verdict, personaVersion=agent.identity.current().persona.version, **more
+        )
         made["agent"]["id"] = agent.id
         fidelity.add(agent.db, agent.id, made)
         return made
