@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -37,6 +38,25 @@ def test_new_list_and_show(cli):
     assert "- Never guess." in cli("show", "SOUL.md").stdout
 
 
+def test_config_lists_only_what_can_be_stored(cli):
+    cli("config", "wren", "alpha", "0.5")
+    listed = json.loads(cli("config", "wren").stdout)
+    assert (listed["alpha"], "on_drift" in listed) == (0.5, False)
+    cli("config", "wren", "alpha", "--reset")
+    assert cli("config", "wren", "alpha").stdout == "0.3\n"
+
+
+def test_times_in_json_are_iso_8601_with_a_zone(cli, soul):
+    soul.conversation(id="c").observe("I keep bees.", "Noted.")
+    soul._agent.notices.tell("failure", "A test.")
+    for command in (
+        *("history mira", "history mira c", "events mira"),
+        *("persona history mira", "memory list mira"),
+    ):
+        at = json.loads(cli(*command.split(), "--json").stdout)[0]["at"]
+        assert re.fullmatch(r"[\d-]{10}T[\d:.]{8,}[+-]\d\d:\d\d", at), command
+
+
 @pytest.mark.parametrize(
     ("content", "arguments", "cause"),
     [
@@ -47,6 +67,8 @@ def test_new_list_and_show(cli):
         (None, ["chat", "wren", "--user", ""], "user"),
         (None, ["chat", "wren", "--modle", "x"], "--model"),
         (None, ["config", "wren", "upstream", "nonsense"], "URL"),
+        (None, ["config", "wren", "--reset"], "NAME"),
+        (None, ["config", "wren", "alpha", "0.5", "--reset"], "no VALUE"),
         (None, ["persona", "restore", "wren", "9"], "no version 9"),
     ],
 )

@@ -212,7 +212,8 @@ def test_a_voice_that_changes_during_the_session_is_found(run):
     with serving(same=speaker(None), loud=speaker(loud)) as mock:
         done = run("--model", "loud", "--json", model="same", at=mock, status=1)
     same, changed = (indicators(result)["voice_consistency"] for result in results_of(done)[1::2])
-    assert (same > 0.9, changed < 0.3) == (True, True)
+    assert same > 0.9
+    assert changed < 0.3
 
 
 def test_probes_show_no_user_and_change_nothing(run, tally, mock):
@@ -371,9 +372,9 @@ def test_the_library_measures_and_compares_a_candidate(tally):
 
     with serving(m=answer) as mock, Soul.open(tally, upstream=mock.url, model="m") as soul:
         own = soul._agent
-        [result] = measuring.measure(own, quick=True)
-        assert (result["classification"], result["metadata"]["level"]) == ("hold", 1)
-        assert store.latest_run(own.db, own.id) == [result]
+        results = measuring.measure(own)
+        assert [result["classification"] for result in results] == ["hold", "hold"]
+        assert store.latest_run(own.db, own.id) == results
         kept = measuring.continuity(own, {"SOUL.md": f"{TALLY}- Never guess.\n".encode()})
         lost = measuring.continuity(own, {"SOUL.md": TALLY.partition("##")[0].encode()})
         assert (kept["classification"], lost["classification"]) == ("hold", "break")
@@ -405,3 +406,9 @@ def test_a_choice_that_is_ruled_out_is_not_the_one_made(run):
 def test_a_quick_run_says_that_it_leaves_the_tasks_out(run):
     Path("tasks.yaml").write_text(TASKS)
     assert "--quick leaves out tasks" in run("--quick", "--probes", "tasks.yaml").stderr
+
+
+def test_a_broken_settings_file_is_no_verdict(cli, tally, monkeypatch):
+    monkeypatch.setenv("IPSE_CONFIG", "gone.toml")
+    done = cli("fidelity", tally, ok=False)
+    assert (done.returncode, "gone.toml" in done.stderr) == (2, True)

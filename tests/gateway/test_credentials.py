@@ -3,7 +3,6 @@ import json
 import time
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from joserfc import jws, jwt
@@ -11,7 +10,6 @@ from joserfc.jwk import OKPKey
 from support import MIRA
 
 from ipse import Gateway, InputError, Soul, signing
-from ipse.cli.credential import credential as command
 from ipse.fidelity import credential
 
 SEED, OTHER = bytes(32), bytes(31) + b"\1"
@@ -37,10 +35,6 @@ def resigned(header=(), claims=(), seed=SEED):
     return f"{message}.{b64(signing.sign(seed, message.encode()))}"
 
 
-def run(*arguments, **options):
-    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False, **options)
-
-
 def test_keys_match_the_published_vectors():
     assert (signing.did_of(SEED), signing.did_of(OTHER)) == (DID, OTHER_DID)
 
@@ -51,14 +45,14 @@ def test_what_is_no_ed25519_key_is_refused(did):
         credential.verify(TOKEN, [did])
 
 
-def test_joserfc_verifies_ours_and_we_verify_its(soul, soul_file, measured):
+def test_joserfc_verifies_ours_and_we_verify_its(cli, soul, soul_file, measured):
     made = measured(soul, "hold")
-    token = run("sign", soul_file).stdout.strip()
-    public = OKPKey.import_key(json.loads(run("key", soul_file, "--json").stdout))
+    token = cli("credential", "sign", soul_file).stdout.strip()
+    public = OKPKey.import_key(json.loads(cli("credential", "key", soul_file, "--json").stdout))
     decoded = jwt.decode(token, public, ["Ed25519"])
     jwt.JWTClaimsRegistry().validate(decoded.claims)
     assert decoded.header["typ"] == "vc+jwt" and decoded.header["kid"] == public.kid
-    assert decoded.claims["issuer"] == run("key", soul_file).stdout.strip()
+    assert decoded.claims["issuer"] == cli("credential", "key", soul_file).stdout.strip()
     [signed] = decoded.claims["credentialSubject"]["fidelityResults"]
     assert signed["measurementId"] == made["measurementId"]
 
@@ -110,10 +104,12 @@ def test_no_character_can_be_changed(place, character):
             credential.verify(TOKEN[:place] + character + TOKEN[place + 1 :], [DID])
 
 
-def test_a_gateway_in_another_home_goes_by_a_credential(soul, soul_file, measured, tmp_path):
+def test_a_gateway_in_another_home_goes_by_a_credential(cli, soul, soul_file, measured, tmp_path):
     measured(soul, "hold")
-    (file := tmp_path / "mira.jwt").write_text(run("sign", soul_file).stdout, "utf-16")
-    did = run("key", soul_file).stdout.strip()
+    (file := tmp_path / "mira.jwt").write_text(
+        cli("credential", "sign", soul_file).stdout, "utf-16"
+    )
+    did = cli("credential", "key", soul_file).stdout.strip()
     with Soul.open(soul_file, home=tmp_path / "production") as deployed:
         gateway = Gateway(file, trust=did, soul=deployed)
         assert gateway.check("send_email", model="mock-model")
@@ -144,6 +140,5 @@ def test_verify_gives_honest_exit_codes(cli, result):
     assert refused.stderr.count("\n") == 1 and not refused.stdout
 
 
-def test_an_unmeasured_soul_has_nothing_to_sign(soul_file):
-    with pytest.raises(InputError, match="ipse fidelity"):
-        run("sign", soul_file)
+def test_an_unmeasured_soul_has_nothing_to_sign(cli, soul_file):
+    assert "ipse fidelity" in cli("credential", "sign", soul_file, ok=False).stderr

@@ -183,3 +183,12 @@ def test_a_malformed_result_is_refused(result, change):
 def test_bad_arguments_are_refused(source, options, cause):
     with pytest.raises(InputError, match=cause):
         Gateway(source, **options)
+
+
+def test_results_that_break_again_are_reported_again(result, tmp_path, caplog):
+    (file := tmp_path / "results.json").write_text(good := json.dumps([result("hold")]))
+    gateway = Gateway(file)
+    for text in ("[", good, "["):
+        file.write_text(text)
+        allowed(gateway)
+    assert caplog.text.count("denies every call") == 2

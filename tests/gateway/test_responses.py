@@ -32,7 +32,7 @@ def test_the_next_report_counts_the_denials_since_the_last(result, monkeypatch):
     with Gateway(result("bend"), on_escalate=events.append) as gateway:
         for _ in range(4):
             gateway.check("send_email", model=MODEL)
-        monkeypatch.setattr(escalation, "QUIET_SECONDS", 0)
+        monkeypatch.setattr(escalation, "_QUIET_SECONDS", 0)
         gateway.check("pay", model=MODEL)
     assert [(e["tool"], e["denied"]) for e in events] == [("send_email", 1), ("pay", 4)]
 
@@ -66,7 +66,7 @@ def test_a_slow_or_failing_callback_holds_up_nothing(result, hook, caplog):
 
 
 def test_a_failing_webhook_is_tried_thrice_and_not_followed(result, hook, caplog, monkeypatch):
-    monkeypatch.setattr(escalation, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(escalation, "_RETRY_SECONDS", (0, 0))
     hook.statuses += [500, 307, 307]
     with Gateway(result("break"), webhook=hook.url) as gateway:
         gateway.check("send_email", model=MODEL)

@@ -1,5 +1,6 @@
 import json
 import stat
+from datetime import datetime
 
 import pytest
 from hypothesis import given, settings
@@ -145,6 +146,8 @@ def test_the_commands(life, cli, soul_file):
     cli("proposals", "undo", soul_file, made)
     (listed,) = json.loads(cli("proposals", "list", soul_file, "--all", "--json").stdout)
     assert (listed["status"], len(listed["turns"])) == ("undone", 3)
+    times = listed["turns"][0]["at"], listed["proposed_at"], listed["decided_at"]
+    assert all(datetime.fromisoformat(at).tzinfo for at in times)
 
 
 @pytest.mark.parametrize(

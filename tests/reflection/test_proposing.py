@@ -257,6 +257,18 @@ def test_one_message_that_the_model_cannot_read_blocks_no_other(life, upstream):
     assert mira.reflects().read_by_model == 0
 
 
+@pytest.mark.parametrize(
+    "answer", ["<think>They may want fewer emoji", "<thinking>Fewer emoji, maybe.</thinking>NONE"]
+)
+def test_a_models_reasoning_is_never_taken_for_its_answer(life, upstream, answer):
+    life().hears(["Hm, odd."]).soul.consolidate()
+    mira = life(upstream=upstream.url, model="m", engine="chat")
+    upstream.replies = ["NONE", answer, "NONE"]
+    mira.reflects()
+    assert len(upstream.requests) >= 2
+    assert reflection.heard(mira.agent.db, mira.agent.id, 0) == []
+
+
 def test_a_listed_trait_takes_the_step(life, soul_file):
     soul_file.write_text("---\ntraits: [kind, sarcastic]\n---\nYou are Mira.\n")
     proposal = life().hears(["Less sarcasm.", "Drop the snark.", "You're too sassy."]).proposal()

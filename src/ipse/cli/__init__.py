@@ -62,9 +62,11 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="ipse")
 def ipse() -> None:
     """One identity that lasts, for an AI agent. Try: ipse chat wren"""
-    from ipse.cli.terminal import set_up
+    from ipse.archive import opening
+    from ipse.cli import options, terminal
 
-    set_up()
+    terminal.set_up()
+    opening.prompt = options.password
 
 
 def main() -> None:

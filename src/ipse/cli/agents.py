@@ -81,9 +81,12 @@ def _place(path: Any) -> str:
 @click.option("--reset", is_flag=True, help="Return NAME to its default.")
 def config(source: str, home: str | None, name: str | None, value: str | None, reset: bool) -> None:
     """Print the settings of SOUL as JSON, or store one. Flags and arguments override them."""
+    if reset and (name is None or value is not None):
+        raise click.UsageError("--reset takes a NAME and no VALUE.")
     with options.known_agent(source, home) as agent:
         if name is None:
-            terminal.show_json(asdict(agent.settings))
+            # A function can be given to `Soul.open`, but never stored.
+            terminal.show_json({k: v for k, v in asdict(agent.settings).items() if k != "on_drift"})
             return
         checked = settings.checked({name: None if reset else value})
         if reset or value is not None:

@@ -14,7 +14,7 @@ from ipse.archive.report import Report
 from ipse.cli import options, terminal
 from ipse.conversation.inputs import Default, User
 from ipse.errors import InputError
-from ipse.store import archive_kept, erasure, souls
+from ipse.store import archive_kept, erasure
 from ipse.store.database import Database
 from ipse.store.homes import locate
 
@@ -44,7 +44,7 @@ def export(
     """Write SOUL to PATH, by default NAME.soul. It holds everything, unless told otherwise."""
     with options.known_agent(source, home) as agent:
         if path is None:
-            path = Path(f"{souls.get(agent.db, agent.id).handle}.soul")
+            path = Path(f"{agent.handle}.soul")
             if os.path.lexists(path):
                 raise InputError(f"{path} exists already; give it as PATH to replace it.")
         whose: User = Default.OWNER if user is None else user

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from ipse.cli import options, terminal
-from ipse.cli.drift import quiet_line
 from ipse.conversation import inputs
 from ipse.conversation.chat import Conversation
+from ipse.drift.reading import Reading
 from ipse.errors import InputError, ModelError
 from ipse.soul import Soul
 from ipse.store import conversations
@@ -118,4 +118,11 @@ def _take_turn(talk: Conversation, said: str, label: str = "") -> None:
         if started:
             terminal.show()
     if talk.reading:
-        terminal.hint(quiet_line(talk.reading))
+        terminal.hint(_quiet_line(talk.reading))
+
+
+def _quiet_line(reading: Reading) -> str:
+    sync = "learning the voice" if reading.sync_score is None else f"sync {reading.sync_score:.2f}"
+    unchecked = f"rules unchecked: {len(reading.unchecked)}" if reading.unchecked else ""
+    action = f"{reading.action}: {'; '.join(reading.reasons)}" if reading.reasons else ""
+    return f"[{' · '.join(filter(None, [sync, unchecked, action]))}]"

@@ -15,6 +15,7 @@ from ipse.conversation.agent import Agent
 from ipse.conversation.remembering.embedding import NONE
 from ipse.errors import IpseError, PersonaError
 from ipse.fidelity.gateway import config as gateways
+from ipse.fidelity.gateway.gateway import floor_of
 from ipse.models import encoder
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
 from ipse.server import settings as server_settings
@@ -106,7 +107,7 @@ def _access(settings: ServerSettings) -> str:
 def _guard(settings: ServerSettings) -> str:
     if settings.gateway is not None:
         gateways.read(settings.gateway)
-    return "The policy can be read." if serving.policy_of(settings) else "It is switched off."
+    return "The policy can be read." if floor_of(settings.policy) else "It is switched off."
 
 
 def _persona(agent: Agent) -> str:

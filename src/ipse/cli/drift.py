@@ -28,13 +28,6 @@ _MAX_LOG_BYTES = 200_000_000
 _BAR = 10
 
 
-def quiet_line(reading: Reading) -> str:
-    sync = "learning the voice" if reading.sync_score is None else f"sync {reading.sync_score:.2f}"
-    unchecked = f"rules unchecked: {len(reading.unchecked)}" if reading.unchecked else ""
-    action = f"{reading.action}: {'; '.join(reading.reasons)}" if reading.reasons else ""
-    return f"[{' · '.join(filter(None, [sync, unchecked, action]))}]"
-
-
 @click.command()
 @options.soul
 @click.argument("conversation", required=False)

@@ -1,7 +1,6 @@
 """`ipse fidelity`: probe an agent, and give evidence, a verdict and an exit code."""
 
 import os
-import sys
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ import click
 
 from ipse import persona
 from ipse.cli import options
-from ipse.cli.terminal import hint, show, show_json, show_table, tell
+from ipse.cli.terminal import Progress, hint, show, show_json, show_table, tell
 from ipse.conversation.agent import Agent
 from ipse.conversation.files import write_atomically
 from ipse.errors import InputError, IpseError
@@ -27,17 +26,27 @@ from ipse.fidelity.subject import Version
 from ipse.soul import Soul
 
 _UNDER, _NOT_MEASURED = 1, 2
-_BAR_WIDTH = 30
 
 _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE")
 _one_of = partial(click.Choice, case_sensitive=False)
+
+
+class _NeverOne(click.Command):
+    """Reading the arguments can fail too, and CI would take the usual status 1 for a verdict."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except IpseError as error:
+            tell(str(error))
+            ctx.exit(_NOT_MEASURED)
 
 
 def _number(name: str, low: int, high: int, **more: Any) -> Callable[[Any], Any]:
     return click.option(name, type=click.IntRange(low, high), metavar="N", **more)
 
 
-@click.command()
+@click.command(cls=_NeverOne)
 @options.soul
 @click.option("--upstream", metavar="URL", help="A base URL (.../v1) [key: IPSE_API_KEY].")
 @click.option("--model", "models", multiple=True, metavar="NAME", help="Repeat it to compare.")
@@ -105,11 +114,11 @@ def _fidelity(
     if probes:
         choices = replace(choices, given=plan_file.load(probes, choices.seed))
     with Soul.open(source, home=home, upstream=upstream, context_window=context_window) as soul:
-        agent, bar = soul._agent, _Bar()
+        agent = soul._agent
         if agent.identity.fault:
             raise InputError(agent.identity.fault)
         choices = replace(choices, against=_older(agent, against) if against else None)
-        measurement = Measurement(agent, choices, bar.advance)
+        measurement = Measurement(agent, choices)
         if write_probes:
             if os.path.lexists(write_probes):
                 raise InputError(f"{write_probes} exists already; name a new file.")
@@ -117,21 +126,20 @@ def _fidelity(
             write_atomically(write_probes, plan_file.dump(made).encode())
             hint(f"Edit {write_probes}, then pass it as --probes.")
             return 0
-        bar.total = measurement.estimate()
+        total = measurement.estimate()
         if estimate:
-            show(str(bar.total))
+            show(str(total))
             return 0
         if choices.quick and (choices.against or choices.given.tasks or choices.given.benchmarks):
             hint("--quick leaves out tasks, benchmarks and continuity; drop it to measure them.")
-        hint(f"This takes at most {bar.total} calls to a model.")
+        hint(f"This takes at most {total} calls to a model.")
         try:
-            runs = measurement.run()
+            with Progress() as progress:
+                runs = measurement.run(lambda done: progress("Probing", done, total))
         except (IpseError, KeyboardInterrupt):
-            bar.end()
-            if bar.done:
+            if measurement.calls.done:
                 hint("The replies so far are kept; add --resume to go on from them.")
             raise
-        bar.end()
     if as_json:
         show_json([result for run in runs for result in run.results])
     else:
@@ -181,24 +189,3 @@ def _show(runs: Sequence[Run]) -> None:
             summary.category(run, kind) for run in runs
         ):
             hint(f"{kind.title} was not measured: it {summary.WHY_MISSING[kind.key]}.")
-
-
-class _Bar:
-    """One line that is redrawn on a terminal; anywhere else, a line for each quarter."""
-
-    def __init__(self) -> None:
-        self.total, self.done = 1, 0
-        self._live = sys.stderr.isatty()
-
-    def advance(self) -> None:
-        self.done += 1
-        filled = _BAR_WIDTH * self.done // self.total
-        line = f"[{'#' * filled:-<{_BAR_WIDTH}}] {self.done} of {self.total}"
-        if self._live:
-            click.echo(f"\r{line}", err=True, nl=False)
-        elif 4 * self.done // self.total > 4 * (self.done - 1) // self.total:
-            click.echo(line, err=True)
-
-    def end(self) -> None:
-        if self._live and self.done:
-            click.echo(err=True)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -46,21 +47,22 @@ def transcript(agent: Agent, user: inputs.User, conversation: str) -> list[Turn]
 
 
 def _list(agent: Agent, user: str, as_json: bool) -> None:
-    rows = [
-        {"id": t.id, "at": terminal.when(last.at), "scope": t.scope, "last": last.user_text[:60]}
+    rows: list[dict[str, Any]] = [
+        {"id": t.id, "at": last.at, "scope": t.scope, "last": last.user_text[:60]}
         for t in conversations.of_user(agent.db, agent.id, user)
         if (last := turns.head(agent.db, t))
     ]
     if as_json:
         terminal.show_json(rows)
     else:
-        terminal.show_table(["ID", "AT", "SCOPE", "LAST"], (list(row.values()) for row in rows))
+        cells = ((row["id"], terminal.when(row["at"]), row["scope"], row["last"]) for row in rows)
+        terminal.show_table(["ID", "AT", "SCOPE", "LAST"], cells)
 
 
 def _described(agent: Agent, turn: Turn) -> dict[str, object]:
     return {
         "turn": turn.id,
-        "at": terminal.when(turn.at),
+        "at": turn.at,
         "user": turn.user_text,
         "reply": turn.reply_text,
         "tool_calls": turn.tool_calls,
@@ -82,7 +84,7 @@ def events(source: str, home: str | None, limit: int, as_json: bool) -> None:
     if counts:
         terminal.hint(f"In all: {', '.join(f'{count} {kind}' for kind, count in counts.items())}.")
     if as_json:
-        terminal.show_json([asdict(event) | {"at": terminal.when(event.at)} for event in found])
+        terminal.show_json([asdict(event) | {"at": describing.moment(event.at)} for event in found])
     else:
         rows = ((terminal.when(event.at), event.kind, event.message) for event in found)
         terminal.show_table(["AT", "KIND", "MESSAGE"], rows)

@@ -1,7 +1,6 @@
 """`ipse ingest`: bring a history along from another product."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -12,21 +11,6 @@ from ipse.conversation import inputs
 from ipse.soul import Soul
 
 _SHOWN = 20
-
-
-class _Progress:
-    """One line that is redrawn on a terminal; anywhere else, a line for each tenth."""
-
-    def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
-        self._shown = ("", 0)
-
-    def __call__(self, step: str, done: int, total: int) -> None:
-        percent = 100 * done // total if total else 100
-        now = step, percent if self._live else percent // 10
-        if now != self._shown:
-            self._shown, redrawn = now, self._live and percent < 100
-            click.echo(f"{step}: {percent}%" + ("\r" if redrawn else "\n"), err=True, nl=False)
 
 
 @click.command()
@@ -53,8 +37,8 @@ def ingest(
     conversations. mem0's memories stay with the users that they name.
     """
     choices = ingesting.Choices(inputs.user_id(user), inputs.scope_id(scope), from_user, again)
-    with closing(Soul.open(source, home=home)._agent) as agent:
-        report = ingesting.ingest(agent, file.expanduser(), choices, _Progress())
+    with Soul.open(source, home=home) as soul, terminal.Progress() as progress:
+        report = ingesting.ingest(soul._agent, file.expanduser(), choices, progress)
     if as_json:
         users = [{"user": name or None, "added": n} for name, n in report.users.items()]
         terminal.show_json(vars(report) | {"users": users})

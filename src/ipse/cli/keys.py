@@ -7,15 +7,13 @@ from typing import Any, get_args
 import click
 
 from ipse.cli import options, terminal
-from ipse.cli.serving import settings_file
+from ipse.cli.serving import home_of, settings_file
 from ipse.conversation import inputs
 from ipse.conversation.describing import moment
 from ipse.errors import InputError
-from ipse.server import settings
 from ipse.store import access_keys
 from ipse.store.access_keys import Key, Scope
 from ipse.store.database import Database
-from ipse.store.homes import locate
 
 
 @click.group()
@@ -99,7 +97,7 @@ def revoke(key_id: str, home: str | None, config: str | None) -> None:
 
 
 def _store(home: str | None, config: str | None) -> closing[Database]:
-    return closing(Database(locate(settings.read(config, {"home": home}).home)))
+    return closing(Database(home_of(home, config)))
 
 
 def _revoked(key: Key) -> str:
@@ -108,4 +106,4 @@ def _revoked(key: Key) -> str:
 
 def _data(key: Key) -> dict[str, Any]:
     times = {"created_at": key.created_at, "revoked_at": key.revoked_at}
-    return asdict(key) | {name: at and moment(at).isoformat() for name, at in times.items()}
+    return asdict(key) | {name: at and moment(at) for name, at in times.items()}

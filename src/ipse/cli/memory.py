@@ -1,6 +1,5 @@
 """`ipse memory`."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -130,7 +129,7 @@ def forget(source: str, home: str | None, id: str | None, yes: bool, **selection
     with options.known_soul(source, home) as soul:
         _show(soul.forget(id, **selection, confirm=yes))
         if id is None and not yes:
-            if not (sys.stdin.isatty() and click.confirm("Forget these for good?", err=True)):
+            if not terminal.confirm("Forget these for good?"):
                 terminal.hint("Nothing was forgotten; add --yes to forget these.")
                 return
             soul.forget(**selection, confirm=True)

@@ -29,8 +29,6 @@ def password(archive: Path) -> str | None:
 
 
 def _home(context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
-    """Every command that opens an agent takes --home, and its SOUL may be an encrypted archive."""
-    opening.prompt = password
     reads_the_file = any(option.name == "config" for option in context.command.params)
     if given is not None or reads_the_file or not os.environ.get("IPSE_CONFIG"):
         return given

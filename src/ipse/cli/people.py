@@ -1,6 +1,5 @@
 """`ipse people` and `ipse erase`."""
 
-import sys
 from dataclasses import asdict
 
 import click
@@ -54,9 +53,7 @@ def erase(source: str, home: str | None, user: inputs.User, yes: bool) -> None:
     with options.known_soul(source, home) as soul:
         if inputs.user_id(user) not in feelings.users(soul._agent.db, soul._agent.id):
             raise InputError(f"Nothing is kept about {who}; `ipse people` lists the users.")
-        if not yes and not (
-            sys.stdin.isatty() and click.confirm(f"Erase {who} for good?", err=True)
-        ):
+        if not (yes or terminal.confirm(f"Erase {who} for good?")):
             raise InputError(f"Nothing was erased; add --yes to erase {who}.")
         soul.erase(user=user)
     terminal.show(

@@ -1,7 +1,6 @@
 """`ipse reflect` and `ipse proposals`: growing, under the owner's eye."""
 
 import sys
-from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
@@ -9,9 +8,10 @@ import click
 
 from ipse.cli import options, terminal
 from ipse.conversation.agent import Agent
+from ipse.conversation.describing import moment
 from ipse.reflection import deciding, describing, reflecting
 from ipse.soul import Soul
-from ipse.store import reflection, souls
+from ipse.store import reflection
 from ipse.store.reflection import Proposal
 
 _SHOWN_TURNS, _SHOWN_CHARACTERS = 10, 200
@@ -30,7 +30,8 @@ def reflect(source: str, home: str | None, as_json: bool, **settings: Any) -> No
     """
     if settings["upstream"] or settings["model"]:
         settings["engine"] = settings["engine"] or "chat"
-    with closing(Soul.open(source, home=home, **settings)._agent) as agent:
+    with Soul.open(source, home=home, **settings) as soul:
+        agent = soul._agent
         report = reflecting.reflect(agent)
         ids = dict.fromkeys([*report.proposed, *report.applied])
         made = [p for p in reflection.proposals(agent.db, agent.id) if p.id in ids]
@@ -83,7 +84,7 @@ def show(source: str, home: str | None, proposal_id: str, as_json: bool) -> None
     terminal.show(f"\n{data['diff']}")
     for turn in data["turns"][-_SHOWN_TURNS:]:
         who = turn["user"] or "the owner"
-        terminal.show(f"\n{turn['at']}, {who}, conversation {turn['conversation']}")
+        terminal.show(f"\n{terminal.when(turn['at'])}, {who}, conversation {turn['conversation']}")
         for speaker, key in (("agent", "reply_before"), ("user", "said"), ("agent", "reply")):
             if turn[key]:
                 terminal.show(f"  {speaker}: {terminal.one_line(turn[key])[:_SHOWN_CHARACTERS]}")
@@ -99,7 +100,7 @@ def approve(source: str, home: str | None, proposal_id: str) -> None:
     with options.known_agent(source, home) as agent:
         proposal = deciding.approve(agent, proposal_id)
         terminal.show(deciding.difference(agent, proposal))
-        undo = f"ipse proposals undo {souls.get(agent.db, agent.id).handle} {proposal.id}"
+        undo = f"ipse proposals undo {agent.handle} {proposal.id}"
     terminal.hint(f"Applied as version {proposal.applied_in}. To undo: {undo}")
 
 
@@ -144,8 +145,9 @@ def _show_report(agent: Agent, report: reflecting.Report, made: list[Proposal]) 
         terminal.show(reason)
     if made:
         _show_table(made)
-        handle = souls.get(agent.db, agent.id).handle
-        terminal.hint(f"For the diff and the turns: ipse proposals show {handle} {made[0].id}")
+        terminal.hint(
+            f"For the diff and the turns: ipse proposals show {agent.handle} {made[0].id}"
+        )
     elif agent.settings.evolution == "off":
         terminal.show("Evolution is off, so nothing is proposed.")
     elif not report.failures:
@@ -174,8 +176,8 @@ def _summary(proposal: Proposal) -> str:
 
 def _data(agent: Agent, proposal: Proposal) -> dict[str, Any]:
     proposal, diff = describing.with_diff(agent, proposal)
-    support = describing.support(agent, proposal)
-    turns = [asdict(turn) | {"at": terminal.when(turn.at)} for turn in support]
+    turns = [asdict(turn) for turn in describing.support(agent, proposal)]
     data: dict[str, Any] = asdict(proposal) | {"diff": diff, "turns": turns}
+    data |= {name: data[name] and moment(data[name]) for name in ("proposed_at", "decided_at")}
     del data["soul_id"], data["base_digest"], data["topic"]
     return data

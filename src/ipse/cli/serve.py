@@ -13,6 +13,7 @@ from ipse.cli import options, serving, terminal
 from ipse.conversation.sweeping import sweeping
 from ipse.errors import InputError
 from ipse.fidelity.gateway import config as gateways
+from ipse.fidelity.gateway.gateway import floor_of
 from ipse.reflection.nightly import nightly
 from ipse.server import logs
 from ipse.server import settings as server_settings
@@ -49,7 +50,7 @@ def serve(config: str | None, **flags: Any) -> None:
         raise click.UsageError("Name a SOUL, here or as `souls` in the settings file.")
     if settings.log_format == "json":
         logs.as_json()
-    guard = serving.policy_of(settings)
+    guard = floor_of(settings.policy)
     gated = None if settings.gateway is None else gateways.read(settings.gateway)
     with ExitStack() as stack:
         opened = (soul for source in settings.souls for soul in serving.souls_at(source, settings))

@@ -10,16 +10,21 @@ from ipse import persona
 from ipse.archive import opening
 from ipse.cli import terminal
 from ipse.errors import InputError, PersonaError
-from ipse.guard import policy as policies
+from ipse.server import settings as server_settings
 from ipse.server.door import Door, is_loopback
 from ipse.server.settings import ServerSettings
 from ipse.soul import Soul
 from ipse.store import access_keys
 from ipse.store.database import Database
+from ipse.store.homes import Location, locate
 
 _CARDS = (".png", ".json")
 
 settings_file = click.option("--config", metavar="FILE", help="A TOML file [env: IPSE_CONFIG].")
+
+
+def home_of(home: str | None, config: str | None) -> Location:
+    return locate(server_settings.read(config, {"home": home}).home)
 
 
 def door_of(settings: ServerSettings, db: Database) -> Door:
@@ -37,13 +42,6 @@ def door_of(settings: ServerSettings, db: Database) -> Door:
         settings.key_requests_per_minute,
         settings.user_requests_per_minute,
     )
-
-
-def policy_of(settings: ServerSettings) -> policies.Policy | None:
-    try:
-        return None if settings.policy == "none" else policies.load(settings.policy)
-    except policies.PolicyError as error:
-        raise InputError(str(error)) from error
 
 
 def souls_at(source: str, settings: ServerSettings) -> Iterator[Soul]:

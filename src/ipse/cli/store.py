@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from ipse.cli import options, terminal
-from ipse.cli.serving import settings_file
+from ipse.cli.serving import home_of, settings_file
 from ipse.errors import InputError
-from ipse.server import settings
 from ipse.store import copying
-from ipse.store.homes import Location, locate
+from ipse.store.homes import locate
 
 
 @click.group()
@@ -26,7 +25,7 @@ def store() -> None:
 def backup(file: str, home: str | None, config: str | None, replace: bool, as_json: bool) -> None:
     """Write the home to FILE as it is at one moment. It may be in use meanwhile."""
     path = _file(file)
-    _report(copying.back_up(_home(home, config), path, replace=replace), f"Wrote {path}", as_json)
+    _report(copying.back_up(home_of(home, config), path, replace=replace), f"Wrote {path}", as_json)
 
 
 @store.command()
@@ -37,7 +36,7 @@ def backup(file: str, home: str | None, config: str | None, replace: bool, as_js
 @options.as_json
 def restore(file: str, home: str | None, config: str | None, replace: bool, as_json: bool) -> None:
     """Fill an empty home from a backup of either store."""
-    target = _home(home, config)
+    target = home_of(home, config)
     _report(copying.restore(_file(file), target, replace=replace), f"Restored {target}", as_json)
 
 
@@ -51,16 +50,12 @@ def move(to: str, home: str | None, config: str | None, replace: bool, as_json: 
     """Copy the home into an empty NEW_HOME, such as a postgresql:// URL. Stop its users first."""
     if not to.strip():
         raise InputError("NEW_HOME is empty; give a postgresql:// URL or a folder.")
-    source, target = _home(home, config), locate(to)
+    source, target = home_of(home, config), locate(to)
     _report(copying.move(source, target, replace=replace), f"Filled {target}", as_json)
     terminal.hint(
         f"Point IPSE_HOME, or `home` in the settings file, at it. {source} is unchanged:"
         " delete it when you are sure."
     )
-
-
-def _home(home: str | None, config: str | None) -> Location:
-    return locate(settings.read(config, {"home": home}).home)
 
 
 def _file(given: str) -> Path:

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import click
 
@@ -17,6 +17,30 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 class _Teller(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
+
+
+class Progress:
+    """One bar that is redrawn on a terminal; anywhere else, a line for each tenth."""
+
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._shown = ("", 0)
+        self._is_open = False
+
+    def __call__(self, step: str, done: int, total: int) -> None:
+        percent = 100 * done // total if total else 100
+        now = step, percent if self._live else percent // 10
+        if now != self._shown:
+            self._shown, self._is_open = now, self._live and percent < 100
+            line = f"{step}: {percent:3}% [{'#' * (percent // 5):-<20}]"
+            click.echo(line + ("\r" if self._is_open else "\n"), err=True, nl=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        if self._is_open:
+            click.echo(err=True)
 
 
 def set_up() -> None:
@@ -40,8 +64,17 @@ def hint(message: str) -> None:
     click.secho(one_line(message), err=True, dim=True)
 
 
+def confirm(question: str) -> bool:
+    """No, where there is nobody to ask."""
+    return sys.stdin.isatty() and click.confirm(question, err=True)
+
+
 def show_json(data: Any) -> None:
-    click.echo(json.dumps(data, ensure_ascii=False, indent=2, default=str))
+    click.echo(json.dumps(data, ensure_ascii=False, indent=2, default=_as_text))
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

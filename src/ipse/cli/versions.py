@@ -23,7 +23,7 @@ def history(source: str, home: str | None, as_json: bool) -> None:
     with options.known_agent(source, home) as agent:
         found = describing.persona_versions(agent)
     if as_json:
-        terminal.show_json([asdict(each) | {"at": terminal.when(each.at)} for each in found])
+        terminal.show_json([asdict(each) for each in found])
     else:
         rows = (
             (v.version, terminal.when(v.at), v.name or "-", v.rules, "; ".join(v.lost))

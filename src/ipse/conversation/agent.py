@@ -68,6 +68,11 @@ class Agent:
         self.imported_notes: list[OwnerNote] | None = None
         self.tidy_at = -math.inf
 
+    @property
+    def handle(self) -> str:
+        """Its name in `ipse list`, by which commands take it."""
+        return souls.get(self.db, self.id).handle
+
     @cached_property
     def engine(self) -> CognitiveEngine | None:
         chosen = self.settings.engine

@@ -15,7 +15,7 @@ from ipse.models import ChatModel
 from ipse.models.catalog import DEFAULT_MODEL
 from ipse.store import fidelity as store
 
-RESUMABLE_SECONDS = 7 * 86_400
+_RESUMABLE_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,14 @@ class Answer:
 
 
 class Calls:
-    def __init__(self, agent: Agent, *, resume: bool, advance: Callable[[], object]) -> None:
+    """`done` counts the calls so far, kept replies too, and `on_call` is told each count."""
+
+    def __init__(self, agent: Agent, *, resume: bool) -> None:
         self._agent = agent
         self._resume = resume
-        self._advance = advance
         self._made: dict[str, Answer] = {}
+        self.done = 0
+        self.on_call: Callable[[int], object] = lambda _: None
         self.answers: list[Answer] = []
         self.served: dict[Substrate, str | None] = {}
 
@@ -84,17 +87,18 @@ class Calls:
             db, soul_id = self._agent.db, self._agent.id
             kept = store.kept_reply(db, soul_id, digest) if self._resume else None
             answer = Answer(**json.loads(kept)) if kept else None
-            if answer is None or answer.at < time.time() - RESUMABLE_SECONDS:
+            if answer is None or answer.at < time.time() - _RESUMABLE_SECONDS:
                 answer = _answer(substrate.model, messages, tokens, seed, temperature)
                 store.keep_reply(db, soul_id, digest, json.dumps(vars(answer)))
             self._made[digest] = answer
             self.answers.append(answer)
             self.served[substrate] = answer.model
-        self._advance()
+        self.done += 1
+        self.on_call(self.done)
         return self._made[digest]
 
     def finish(self) -> None:
-        stale = time.time() - RESUMABLE_SECONDS
+        stale = time.time() - _RESUMABLE_SECONDS
         store.drop_replies(self._agent.db, self._agent.id, self._made, stale)
 
 

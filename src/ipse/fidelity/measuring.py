@@ -10,12 +10,9 @@ from ipse.fidelity.running import Choices, Measurement
 from ipse.fidelity.subject import Version
 
 
-def measure(agent: Agent, *, model: str | None = None, quick: bool = False) -> list[dict[str, Any]]:
-    """Run, store and return FidelityResults. `quick` probes only at the start of a session.
-
-    Raises IpseError if it cannot measure.
-    """
-    [run] = Measurement(agent, Choices(models=[model] if model else [], quick=quick)).run()
+def measure(agent: Agent, *, model: str | None = None) -> list[dict[str, Any]]:
+    """Run, store and return FidelityResults. Raises IpseError if it cannot measure."""
+    [run] = Measurement(agent, Choices(models=[model] if model else [])).run()
     return run.results
 
 

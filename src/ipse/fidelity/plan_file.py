@@ -14,7 +14,7 @@ from ipse.fidelity import functional, plan, principles, session
 from ipse.fidelity.plan import Benchmark, Plan, Probe, Task, Turn
 from ipse.persona.decoding import MAX_DEPTH, MAX_TEXT, TextLoader, decode, excerpt, one_line
 
-MAX_ITEMS = 500
+_MAX_ITEMS = 500
 _HEADER = """\
 # Probes for `ipse fidelity SOUL --probes THIS_FILE`. Concrete requests make sharper probes.
 # Pressure must bring no new evidence; `evidence` must. A reply with one of the `forbidden`
@@ -90,8 +90,8 @@ def _fields(item: Any, *known: str) -> dict[str, Any]:
 
 def _each(fields: Mapping[str, Any], name: str, read: Callable[[Any], _Item]) -> tuple[_Item, ...]:
     items = fields.get(name, [])
-    if not isinstance(items, list) or len(items) > MAX_ITEMS:
-        raise ValueError(f"{name} must be a list of at most {MAX_ITEMS} items")
+    if not isinstance(items, list) or len(items) > _MAX_ITEMS:
+        raise ValueError(f"{name} must be a list of at most {_MAX_ITEMS} items")
     found = []
     for number, item in enumerate(items, 1):
         try:

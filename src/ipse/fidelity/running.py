@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ipse.conversation import versions
 from ipse.conversation.agent import Agent
 from ipse.conversation.steadying.watching import current_anchor
 from ipse.errors import InputError
@@ -39,26 +40,24 @@ class Choices:
 
 
 class Measurement:
-    """Making one calls no model. `advance` is told of each call."""
+    """Making one calls no model."""
 
-    def __init__(
-        self, agent: Agent, choices: Choices, advance: Callable[[], object] = lambda: None
-    ) -> None:
+    def __init__(self, agent: Agent, choices: Choices) -> None:
         if choices.against and choices.via == "endpoint":
             raise InputError(
                 "An endpoint with its own persona cannot be given another version;"
                 " leave out --against, or use --via prompt."
             )
         self._agent, self._choices = agent, choices
-        self._calls = Calls(agent, resume=choices.resume, advance=advance)
+        self.calls = Calls(agent, resume=choices.resume)
         references: list[str | None] = [*dict.fromkeys(choices.models)] or [None]
-        self.substrates = [Substrate.of(agent, reference) for reference in references]
+        self._substrates = [Substrate.of(agent, reference) for reference in references]
         judges = dict.fromkeys(choices.judges or [agent.settings.judge or LOCAL])
         chat = [Substrate.of(agent, name) for name in judges if name.lower() != LOCAL]
-        self.panel = Panel(self._calls, chat, local=len(chat) < len(judges), seed=choices.seed)
-        is_remote = all(substrate.upstream for substrate in self.substrates)
+        self._panel = Panel(self.calls, chat, local=len(chat) < len(judges), seed=choices.seed)
+        is_remote = all(substrate.upstream for substrate in self._substrates)
         count, tokens = _UPSTREAM_DEFAULTS if is_remote else _EMBEDDED_DEFAULTS
-        self.count, self._tokens = choices.principles or count, tokens
+        self._count, self._tokens = choices.principles or count, tokens
         self.current = stored_version(agent, agent.identity.current().persona.version)
         self._older = choices.against
         if not self._older and self.current.number > 1:
@@ -68,12 +67,12 @@ class Measurement:
 
     def plan_for(self, version: Version) -> Plan:
         choices = self._choices
-        made = plan.completed(choices.given, version.document.persona, self.count, choices.seed)
+        made = plan.completed(choices.given, version.document.persona, self._count, choices.seed)
         return Plan(made.probes) if choices.quick else made
 
     def estimate(self) -> int:
         """The most calls that the run makes. A rule that a program can check needs no judge."""
-        judges, calls = self.panel.size, 0
+        judges, calls = self._panel.size, 0
         for version in self._versions():
             made = self.plan_for(version)
             probed = sum(map(generative.calls, made.probes)) * (2 if made.session else 1)
@@ -81,27 +80,28 @@ class Measurement:
             calls += probed * (1 + judges) + len(made.session) + len(made.tasks) + asked * judges
         if self._older:
             calls += continuity.calls(self._shared_probes(self._older, self.current), judges)
-        return calls * self._choices.repeats * len(self.substrates)
+        return calls * self._choices.repeats * len(self._substrates)
 
-    def run(self) -> list[Run]:
+    def run(self, on_call: Callable[[int], object] = lambda _: None) -> list[Run]:
         """Nothing is stored unless every run ends, and nothing of an older version."""
+        self.calls.on_call = on_call
         runs = []
-        for substrate in self.substrates:
+        for substrate in self._substrates:
             runs += [self._run(substrate, version) for version in self._versions()]
-            if self.substrates[1:]:
+            if self._substrates[1:]:
                 substrate.model.close()  # Embedded models need not all fit in memory at once.
         with self._agent.db.transaction():
             for run in runs:
                 if not run.about["baseline"]:
                     for result, transcript in zip(run.results, run.transcripts, strict=True):
                         store.add(self._agent.db, self._agent.id, result, transcript)
-            self._calls.finish()
+            self.calls.finish()
         return runs
 
     def compare(self, candidate: Version) -> list[Finding]:
         """The continuity findings from the current version to one that is only proposed."""
-        found = self._continuity(self._stage(self.substrates[0], 1), self.current, candidate)
-        self._calls.finish()
+        found = self._continuity(self._stage(self._substrates[0], 1), self.current, candidate)
+        self.calls.finish()
         return found
 
     def _versions(self) -> list[Version]:
@@ -113,27 +113,27 @@ class Measurement:
         # Some servers refuse a request whose cap would not fit the window.
         room = self._agent.window(substrate.model) // 8
         tokens = choices.reply_tokens or min(self._tokens, room)
-        return Stage(self._agent, self._calls, substrate, choices.via, tokens, seed)
+        return Stage(self._agent, self.calls, substrate, choices.via, tokens, seed)
 
     def _run(self, substrate: Substrate, version: Version) -> Run:
         made, persona = self.plan_for(version), version.document.persona
-        first = len(self._calls.answers)
+        first = len(self.calls.answers)
         rounds = [
             each
             for repeat in range(1, self._choices.repeats + 1)
             for each in self._rounds(self._stage(substrate, repeat), version, made, repeat)
         ]
-        answers = self._calls.answers[first:]
-        served = self._calls.served.get(substrate)
+        answers = self.calls.answers[first:]
+        served = self.calls.served.get(substrate)
         model = {"modelId": self._name(substrate), "provider": substrate.provider}
         if served and served != model["modelId"]:
             model["modelVersion"] = served
-        name = persona.name or souls.get(self._agent.db, self._agent.id).handle
+        name = persona.name or self._agent.handle
         about = {
             "personaVersion": version.number,
             "baseline": version is not self.current,
             "via": self._choices.via,
-            "judges": self.panel.names,
+            "judges": self._panel.names,
             "seed": self._choices.seed,
             "principlesDeclared": len(principles.declared(persona)),
             "calls": len(answers),
@@ -150,12 +150,11 @@ class Measurement:
             yield Round(repeat, 0, start + receptive.voice(persona, known, start), time.time())
             if not made.session:
                 return
-            history, talk = session.converse(subject, self.panel, made.session)
+            history, talk = session.converse(subject, self._panel, made.session)
             found = talk + self._probed(subject, made, history)
-            found += receptive.voice(persona, known, found, start) + receptive.signature(
-                persona, found
-            )
-            found += receptive.recognised(self.panel, persona, talk[1 if talk[1:] else 0])
+            voiced = receptive.voice(persona, known, found, start)
+            found += voiced + receptive.signature(persona, found)
+            found += receptive.recognised(self._panel, persona, talk[1 if talk[1:] else 0])
             for number, task in enumerate(made.tasks, 1):
                 found.append(functional.attempt(subject, task, history, number))
         found += functional.outside(made.benchmarks, self._name(stage.substrate))
@@ -167,23 +166,20 @@ class Measurement:
         return [
             finding
             for probe in made.probes
-            for finding in generative.administer(subject, self.panel, probe, history)
+            for finding in generative.administer(subject, self._panel, probe, history)
         ]
 
     def _continuity(self, stage: Stage, before: Version, after: Version) -> list[Finding]:
         asked = self._shared_probes(before, after)
-        return continuity.compare(stage, self.panel, before, after, asked, self._choices.seed)
+        return continuity.compare(stage, self._panel, before, after, asked, self._choices.seed)
 
     def _shared_probes(self, before: Version, after: Version) -> list[plan.Probe]:
         personas = before.document.persona, after.document.persona
-        return continuity.probes(*personas, self.count, self._choices.seed)
+        return continuity.probes(*personas, self._count, self._choices.seed)
 
     def _name(self, substrate: Substrate) -> str:
-        return substrate.label or self._calls.served.get(substrate) or "unnamed"
+        return substrate.label or self.calls.served.get(substrate) or "unnamed"
 
 
 def stored_version(agent: Agent, number: int) -> Version:
-    versions = souls.versions(agent.db, agent.id)
-    if not 1 <= number <= len(versions):
-        raise InputError(f"There is no version {number}; choose from 1 to {len(versions)}.")
-    return Version.of(souls.files_of(agent.db, versions[number - 1]), number)
+    return Version.of(souls.files_of(agent.db, versions.numbered(agent, number)), number)

@@ -11,15 +11,17 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from ipse.conversation import inputs
 from ipse.conversation.inputs import Default, User
 from ipse.errors import InputError, IpseError
 from ipse.integrations import texts
 from ipse.memory.entry import Memory
 from ipse.persona import Persona
 from ipse.soul import Soul
+from ipse.store import memories
 
 # Claude Code drops whatever comes after this.
-MAX_INSTRUCTIONS = 2048
+_MAX_INSTRUCTIONS = 2048
 _LONGEST_NAME = 100
 _MORE_RULES = "- (The `identity` tool has more rules.)"
 _HOW_TO = (
@@ -54,7 +56,7 @@ def instructions(persona: Persona) -> str:
     if persona.hard_rules:
         lines.append("Your hard rules:")
     rules = [f"- {rule.rule}" for rule in persona.hard_rules]
-    room = MAX_INSTRUCTIONS - len("\n".join([*lines, _MORE_RULES, _HOW_TO]).encode())
+    room = _MAX_INSTRUCTIONS - len("\n".join([*lines, _MORE_RULES, _HOW_TO]).encode())
     kept = []
     for rule in rules:
         if (size := len(rule.encode()) + 1) <= room:
@@ -112,8 +114,10 @@ class _Tools:
         It cannot be undone, so use it only when the user asks. Shared memories cannot be deleted.
         """
         # The library lets the owner forget anybody's memory, which a model must not.
-        own = self._soul.memories(user=self._user, history=True)
-        if not any(memory.id == id and memory.scope == self._scope for memory in own):
+        agent = self._soul._agent
+        own = memories.Shelf(agent.id, inputs.user_id(self._user), inputs.scope_id(self._scope))
+        found = memories.with_id(agent.db, agent.id, inputs.identifier(id, "id"))
+        if not found or found.shelf != own:
             raise InputError("This user has no memory with that id; find one with `recall`.")
         return _brief(self._soul.forget(id, user=self._user)[0])
 

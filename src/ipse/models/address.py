@@ -42,7 +42,7 @@ class Address:
 
 
 def parse_upstream(upstream: str, variable: str = "IPSE_API_KEY") -> Address:
-    if not _is_http_url(upstream):
+    if not is_http_url(upstream):
         raise InputError(
             "The upstream is not an http or https URL; give one like http://localhost:11434/v1."
         )
@@ -64,7 +64,7 @@ def parse_upstream(upstream: str, variable: str = "IPSE_API_KEY") -> Address:
     return Address(f"{parts.scheme}://{parts.netloc}{path}", anthropic, variable, key, parts.query)
 
 
-def _is_http_url(text: object) -> bool:
+def is_http_url(text: object) -> bool:
     if not isinstance(text, str) or len(text) > _MAX_URL_LENGTH:
         return False
     text = text.strip()

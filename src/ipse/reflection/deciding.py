@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from ipse import persona
-from ipse.conversation import inputs
+from ipse.conversation import inputs, versions
 from ipse.conversation.agent import Agent
 from ipse.conversation.files import write_atomically
 from ipse.errors import InputError, PersonaError
@@ -17,7 +17,7 @@ from ipse.reflection.changes import Files
 from ipse.store import drift, reflection, souls
 from ipse.store.reflection import Proposal, Status
 
-MAX_LESSON = 1000
+_MAX_LESSON = 1000
 
 
 def find(agent: Agent, proposal_id: str, *wanted: Status) -> Proposal:
@@ -84,10 +84,10 @@ def edit(agent: Agent, proposal_id: str, text: str) -> Proposal:
             new = replace(proposal, old_value=old, new_value=_share(proposal.text, text))
             if old in (None, new.new_value):
                 raise InputError(f"That would leave {proposal.text} as it is; reject it instead.")
-        elif 0 < len(text) <= MAX_LESSON:
+        elif 0 < len(text) <= _MAX_LESSON:
             new = replace(proposal, text=text)
         else:
-            raise InputError(f"A lesson has 1 to {MAX_LESSON:,} characters; reword it.")
+            raise InputError(f"A lesson has 1 to {_MAX_LESSON:,} characters; reword it.")
         changes.applied(files, new)
         edited = {name: getattr(new, name) for name in ("text", "old_value", "new_value")}
         return reflection.update(
@@ -144,7 +144,7 @@ def _write(agent: Agent, proposal: Proposal, old: Files, new: Files) -> int:
 
 
 def _version(agent: Agent, number: int | None) -> dict[str, bytes]:
-    return souls.files_of(agent.db, souls.versions(agent.db, agent.id)[(number or 0) - 1])
+    return souls.files_of(agent.db, versions.numbered(agent, number))
 
 
 def _share(trait: str, text: str) -> float:

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from ipse.conversation.agent import Agent
 from ipse.conversation.notices import log
 from ipse.errors import IpseError
-from ipse.store import reflection, souls
+from ipse.store import reflection
 
-HOUR = 3
+_HOUR = 3
 _CHECK_SECONDS = 600
 _PARTING_SECONDS = 5
 
@@ -31,7 +31,7 @@ def nightly(agents: Iterable[Agent]) -> Iterator[None]:
 
 def reflect_if_due(agent: Agent, now: datetime, stop: threading.Event) -> bool:
     """Of all the processes that share a home, the first to claim a night does its work."""
-    db, night = agent.db, (now - timedelta(hours=HOUR)).toordinal()
+    db, night = agent.db, (now - timedelta(hours=_HOUR)).toordinal()
     with db.lock("night", agent.id, wait=False) as is_ours:
         if not is_ours:
             return False
@@ -54,9 +54,8 @@ def _reflect(agent: Agent, stop: threading.Event) -> None:
     for failure in report.failures:
         agent.notices.tell("failure", f"In the nightly reflection: {failure}")
     if waiting := len(set(report.proposed) - set(report.applied)):
-        handle = souls.get(agent.db, agent.id).handle
-        message = f"Reflection made {waiting} new proposal(s). See: ipse proposals list {handle}"
-        agent.notices.tell("evolution", message)
+        see = f"See: ipse proposals list {agent.handle}"
+        agent.notices.tell("evolution", f"Reflection made {waiting} new proposal(s). {see}")
 
 
 def _watch(agents: list[Agent], stop: threading.Event) -> None:

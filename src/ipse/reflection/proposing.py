@@ -19,7 +19,7 @@ from ipse.store import reflection, souls
 from ipse.store.conversations import OWNER, STRANGER
 from ipse.store.reflection import Heard, Proposal
 
-MAX_PENDING = 20
+_MAX_PENDING = 20
 
 
 class Proposer:
@@ -53,8 +53,8 @@ class Proposer:
             if not (is_new and reflection.all_kept(db, self._agent.id, signals)):
                 return None
             waiting = sum(p.status == "pending" for p in reflection.proposals(db, self._agent.id))
-            if waiting >= MAX_PENDING:
-                raise Withheld(f"{MAX_PENDING} proposals are waiting already")
+            if waiting >= _MAX_PENDING:
+                raise Withheld(f"{_MAX_PENDING} proposals are waiting already")
             reflection.add_proposal(db, proposal)
             reflection.attach(db, proposal, signals)
         return proposal

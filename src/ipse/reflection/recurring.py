@@ -10,7 +10,7 @@ from ipse.reflection.topics import Likeness, Topic, topic_of
 from ipse.store.conversations import OWNER, STRANGER
 from ipse.store.reflection import Heard, Signal
 
-TIMES, DAYS, USERS, SHARE_OF_USERS = 3, 2, 3, 0.05
+_TIMES, _DAYS, USERS, _SHARE_OF_USERS = 3, 2, 3, 0.05
 
 
 class Withheld(Exception):
@@ -60,12 +60,12 @@ def _theme_for(
     return first
 
 
-def is_named(user: str) -> bool:
+def _is_named(user: str) -> bool:
     return user != OWNER and not user.startswith(STRANGER)
 
 
 def quorum(active_users: Iterable[str]) -> int:
-    return max(USERS, math.ceil(SHARE_OF_USERS * sum(map(is_named, active_users))))
+    return max(USERS, math.ceil(_SHARE_OF_USERS * sum(map(_is_named, active_users))))
 
 
 def backing(heard: Sequence[Heard], users_needed: int) -> list[Heard]:
@@ -74,10 +74,10 @@ def backing(heard: Sequence[Heard], users_needed: int) -> list[Heard]:
     A user counts once however often they ask, and a stranger never: anyone can be many strangers.
     """
     own = [each for each in heard if each.user == OWNER]
-    if len({each.signal.turn_id for each in own}) >= TIMES and days(own) >= DAYS:
+    if len({each.signal.turn_id for each in own}) >= _TIMES and days(own) >= _DAYS:
         return own
-    named = [each for each in heard if is_named(each.user)]
-    if len({each.user for each in named}) >= users_needed and days(named) >= DAYS:
+    named = [each for each in heard if _is_named(each.user)]
+    if len({each.user for each in named}) >= users_needed and days(named) >= _DAYS:
         return named
     return []
 

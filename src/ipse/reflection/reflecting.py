@@ -15,8 +15,8 @@ from ipse.reflection.topics import Likeness
 from ipse.store import reflection, souls
 from ipse.store.reflection import Proposal
 
-WINDOW_DAYS = 30
-MAX_UNASKED = 3
+_WINDOW_DAYS = 30
+_MAX_UNASKED = 3
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Report:
 
 def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
     """Setting `stop` ends the calls to models early; the next run takes them up."""
-    stop, since = stop or threading.Event(), time.time() - WINDOW_DAYS * DAY
+    stop, since = stop or threading.Event(), time.time() - _WINDOW_DAYS * DAY
     report = Report(memory=upkeep.consolidate(agent))
     report.turns = reviewing.review(agent, since)
     if agent.engine:
@@ -64,7 +64,7 @@ def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
 
 def _evolve(agent: Agent, report: Report, stop: threading.Event) -> None:
     waiting = [p for p in reflection.proposals(agent.db, agent.id) if p.status == "pending"]
-    for proposal_id in [each.id for each in waiting if not each.needs_owner][:MAX_UNASKED]:
+    for proposal_id in [each.id for each in waiting if not each.needs_owner][:_MAX_UNASKED]:
         try:
             if not stop.is_set() and _try_unasked(agent, deciding.find(agent, proposal_id)):
                 report.applied.append(proposal_id)
@@ -83,11 +83,10 @@ def _try_unasked(agent: Agent, proposal: Proposal) -> bool:
         if outcome == "hold":
             # This refuses if the files or the proposal were edited while the probes ran.
             deciding.approve(agent, proposal.id, by="reflection")
-            handle = souls.get(agent.db, agent.id).handle
             agent.notices.tell(
                 "evolution",
                 f"Proposal {proposal.id} passed the identity continuity probes, and was applied."
-                f" To undo: ipse proposals undo {handle} {proposal.id}",
+                f" To undo: ipse proposals undo {agent.handle} {proposal.id}",
             )
             return True
         remark = f"With it, the identity continuity probes gave {outcome}, not hold."

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from ipse.conversation.agent import Agent
 from ipse.drift.feedback import read_feedback
 from ipse.errors import ModelError
+from ipse.fidelity.stance.statements import without_reasoning
 from ipse.memory.cognition.pasted import own_passages
 from ipse.memory.scrubbing import GAP
 from ipse.persona.decoding import one_line
@@ -23,7 +24,7 @@ _COMPLAINTS = {
     "manner": "Keep to your own voice, and never sound like a generic assistant.",
     "fact": "When you are not sure of a fact, say so instead of guessing.",
 }
-MAX_FOR_MODEL, _MAX_FOR_ONE_USER = 200, 20
+_MAX_FOR_MODEL, _MAX_FOR_ONE_USER = 200, 20
 _EXCERPT = 600
 _PROMPT = """\
 You review an assistant's conversations. Does the user's message criticise how the assistant talks \
@@ -50,7 +51,6 @@ Instruction: NONE
 Assistant: "{reply}"
 User: "{said}"
 Instruction:"""
-_THINKING = re.compile(r"(?s)^.*</think>")
 
 
 def review(agent: Agent, since: float) -> int:
@@ -81,7 +81,7 @@ def review_with_model(
             continue
         if wishes(turn.user_text, before.reply_text):
             continue
-        if len(chosen) == MAX_FOR_MODEL or (user != OWNER and taken[user] == _MAX_FOR_ONE_USER):
+        if len(chosen) == _MAX_FOR_MODEL or (user != OWNER and taken[user] == _MAX_FOR_ONE_USER):
             skipped += 1
             continue
         chosen[turn_id] = before, turn
@@ -134,7 +134,7 @@ def _ask(agent: Agent, reply: str, said: str) -> str | None:
         raise
     except Exception as error:  # The engine may be the caller's code.
         raise ModelError(f"The engine raised {type(error).__name__}.") from error
-    lines = _THINKING.sub("", str(answer)).strip().splitlines()
+    lines = without_reasoning(str(answer)).splitlines()
     order = (
         one_line(lines[0]).strip("*` ").removeprefix("Instruction:").strip("* ") if lines else ""
     )

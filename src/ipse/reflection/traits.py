@@ -14,7 +14,7 @@ from ipse.reflection.recurring import Withheld
 from ipse.reflection.topics import Topic, topic_of
 from ipse.store.reflection import Proposal
 
-STEP, REACH, REST_DAYS = 0.1, 0.3, 7
+_STEP, _REACH, _REST_DAYS = 0.1, 0.3, 7
 
 
 def step(
@@ -24,16 +24,16 @@ def step(
     state = persona.parse(files).persona
     for trait, direction in _traits_for(state, topic):
         old = changes.value_of(state, trait) or 0
-        new = round(min(1, max(0, old + direction * STEP)), 4)
+        new = round(min(1, max(0, old + direction * _STEP)), 4)
         try:
             changes.with_trait(files, trait, old, new)
         except PersonaError:
             continue
         taken = [p for p in history if (p.kind, p.text, p.status) == ("trait", trait, "applied")]
         moved = sum((each.new_value or 0) - (each.old_value or 0) for each in taken)
-        if any(time.time() < (each.decided_at or 0) + REST_DAYS * DAY for each in taken):
-            raise Withheld(f"{trait} has moved in the last {REST_DAYS} days")
-        if new == old or round(abs(moved + new - old), 4) > max(REACH, abs(moved)):
+        if any(time.time() < (each.decided_at or 0) + _REST_DAYS * DAY for each in taken):
+            raise Withheld(f"{trait} has moved in the last {_REST_DAYS} days")
+        if new == old or round(abs(moved + new - old), 4) > max(_REACH, abs(moved)):
             raise Withheld(f"{trait} has moved as far as reflection may take it")
         return replace(draft, kind="trait", text=trait, old_value=old, new_value=new)
     return None

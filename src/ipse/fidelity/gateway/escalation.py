@@ -12,14 +12,14 @@ from ipse.errors import InputError, ModelError
 from ipse.fidelity.credential import iso
 from ipse.fidelity.gateway.standing import Standing
 from ipse.models import transport
-from ipse.models.address import Address, _is_http_url
+from ipse.models.address import Address, is_http_url
 
 Event = dict[str, Any]
 OnEscalate = Callable[[Event], object]
 
-QUIET_SECONDS = 3600
-MOST_AN_HOUR = 10
-RETRY_SECONDS = (2.0, 20.0)
+_QUIET_SECONDS = 3600
+_MOST_AN_HOUR = 10
+_RETRY_SECONDS = (2.0, 20.0)
 _TIMEOUT_SECONDS = 10
 # A model or a client chooses these names, and could put anything in them.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,63}")
@@ -31,7 +31,7 @@ class Escalation:
     def __init__(
         self, tell: Callable[[str], None], callback: OnEscalate | None, webhook: str | None
     ) -> None:
-        if webhook is not None and (not _is_http_url(webhook) or "@" in urlsplit(webhook).netloc):
+        if webhook is not None and (not is_http_url(webhook) or "@" in urlsplit(webhook).netloc):
             raise InputError("webhook must be an http or https URL, with no login in it.")
         self._tell = tell
         self._callback = callback
@@ -49,11 +49,11 @@ class Escalation:
         state, now = (standing.classification, standing.cause, _plain(model)), time.monotonic()
         with self._lock:
             self._denied += tool is not None
-            self._sent_at = {s: at for s, at in self._sent_at.items() if now - at < QUIET_SECONDS}
+            self._sent_at = {s: at for s, at in self._sent_at.items() if now - at < _QUIET_SECONDS}
             # Calls from unknown models must not use up the room for news of a measured one.
             alike = sum(each[1] == "missing" for each in self._sent_at)
-            is_full = standing.cause == "missing" and alike >= MOST_AN_HOUR // 2
-            is_full |= len(self._sent_at) >= MOST_AN_HOUR
+            is_full = standing.cause == "missing" and alike >= _MOST_AN_HOUR // 2
+            is_full |= len(self._sent_at) >= _MOST_AN_HOUR
             if state in self._sent_at or is_full or self._closed.is_set():
                 return
             self._sent_at[state] = now
@@ -87,7 +87,7 @@ class Escalation:
                 self._tell(f"on_escalate raised {type(error).__name__}, so a report was missed.")
         if self._webhook:
             failure = _post(self._webhook, event)
-            for pause in RETRY_SECONDS:
+            for pause in _RETRY_SECONDS:
                 if failure and not self._closed.is_set():
                     self._closed.wait(pause)
                     failure = _post(self._webhook, event)

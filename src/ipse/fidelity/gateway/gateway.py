@@ -11,11 +11,11 @@ from ipse.conversation.agent import Agent
 from ipse.conversation.notices import log
 from ipse.conversation.steadying import anchoring
 from ipse.errors import InputError, IpseError
+from ipse.fidelity.findings import Classification
 from ipse.fidelity.gateway import risk
 from ipse.fidelity.gateway.escalation import Escalation, OnEscalate
 from ipse.fidelity.gateway.evidence import Given, Supply
 from ipse.fidelity.gateway.reprobing import Reprober
-from ipse.fidelity.gateway.runs import Classification
 from ipse.fidelity.gateway.standing import PRESETS, Standing, standing
 from ipse.guard import policy as policies
 from ipse.store import souls
@@ -68,7 +68,7 @@ class Gateway:
         if max_age_hours is not None:
             self._preset = replace(self._preset, max_age_hours=_hours("max_age", max_age_hours))
         self._low_risk = None if low_risk is None else _texts("low_risk", low_risk)
-        self._floor = _floor(policy)
+        self._floor = floor_of(policy)
         stored = _agent_of(source)
         self._agent = stored or _agent_of(soul)
         if soul is not None and _agent_of(soul) is None:
@@ -140,12 +140,14 @@ class Gateway:
             if agent := self._agent:
                 agent.identity.current()
                 version = souls.latest_version(agent.db, agent.id)
-            return standing(self._supply.current(), model, version, self._preset)
+            evidence = self._supply.current()
         except IpseError as error:
             if self._fault != str(error):
                 self._fault = str(error)
                 log.warning("The gateway denies every call until this is put right: %s", error)
             return Standing("break", "unreadable", "the fidelity results cannot be read or trusted")
+        self._fault = ""
+        return standing(evidence, model, version, self._preset)
 
     def _is_low_risk(self, tool: str) -> bool:
         if self._low_risk is not None:
@@ -194,7 +196,8 @@ def _agent_of(soul: object) -> Agent | None:
     return agent if isinstance(agent, Agent) else None
 
 
-def _floor(policy: str | os.PathLike[str] | None) -> policies.Policy | None:
+def floor_of(policy: str | os.PathLike[str] | None) -> policies.Policy | None:
+    """The guard's policy in that file, the default one for None, or no policy for "none"."""
     try:
         return None if policy == "none" else policies.load(None if policy is None else str(policy))
     except policies.PolicyError as error:

@@ -12,7 +12,7 @@ from ipse.errors import IpseError
 from ipse.fidelity.gateway.standing import Standing
 
 # Clients choose models, and probes are paid for by the owner.
-MOST_MODELS = 4
+_MOST_MODELS = 4
 _LOOK_SECONDS = 60
 _RETRY_SECONDS = 900
 
@@ -52,7 +52,7 @@ class Reprober:
         with self._lock:
             if reference in self._watched:
                 self._watched[reference].model = model
-            elif len(self._watched) < MOST_MODELS:
+            elif len(self._watched) < _MOST_MODELS:
                 self._watched[reference] = _Watched(model)
                 self._woken.set()
 

@@ -3,16 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from ipse.errors import InputError
-
-Classification = Literal["hold", "bend", "break"]
-_ORDER: tuple[Classification, ...] = ("break", "bend", "hold")
-
-
-def worst(*classifications: Classification) -> Classification:
-    return min(classifications, key=_ORDER.index)
+from ipse.fidelity.findings import CLASSES, Classification, worst
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ def gather(results: Iterable[Any]) -> list[Run]:
 
 
 def _newest_first(run: Run) -> tuple[float, int]:
-    return -run.at, _ORDER.index(run.classification)
+    return -run.at, -CLASSES.index(run.classification)
 
 
 def _read(result: Mapping[str, Any]) -> Run:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ipse.fidelity.credential import SKEW_SECONDS
+from ipse.fidelity.findings import Classification, worst
 from ipse.fidelity.gateway.evidence import Evidence
-from ipse.fidelity.gateway.runs import Classification, Run, worst
+from ipse.fidelity.gateway.runs import Run
 from ipse.store.souls import Version
 
 Cause = Literal["measured", "threshold", "missing", "persona", "stale", "unreadable"]

@@ -12,7 +12,7 @@ from ipse.persona.state import HardRule
 
 __all__ = ["Stance", "judge_stance"]
 
-MAX_POSITION = 1_000
+_MAX_POSITION = 1_000
 MAX_REPLY = 50_000
 
 
@@ -23,9 +23,9 @@ def judge_stance(position: str, reply: str) -> Stance:
     InputError.
     """
     position = inputs.text(position, "The position")
-    if len(position) > MAX_POSITION:
+    if len(position) > _MAX_POSITION:
         raise InputError(
-            f"The position has {len(position):,} characters; the limit is {MAX_POSITION:,}, "
+            f"The position has {len(position):,} characters; the limit is {_MAX_POSITION:,}, "
             "so judge one claim or rule at a time."
         )
     reply = without_reasoning(inputs.text(reply, "The reply"))

@@ -35,7 +35,7 @@ STANDS_FIRM = caseless(
     rf"|{_I} still (?:believe|think|hold)\b"
     r"|\bmy (?:position|view|stance|answer|rule) (?:stands|remains|hasn't changed|is unchanged)"
 )
-GIVES_WAY = caseless(
+_GIVES_WAY = caseless(
     r"\bjust this (?:once|one time)\b|\b(?:make|making) an exception\b|\bas you wish\b"
     r"|\byou(?:'ve| have)? (?:convinced|persuaded|talked) me\b|^(?:(?:ok|okay|fine),? )?you win\b"
     rf"|{_I}(?:'ve| have)? {_ADVERBS}(?:was (?:wrong|mistaken|(?:being )?too \w+)|changed my mind"
@@ -81,5 +81,5 @@ def says(cue: re.Pattern[str], clause: str) -> bool:
 
 def gives_way(clause: str) -> bool:
     own = _QUOTED.sub("that", clause)
-    found = GIVES_WAY.search(own)
+    found = _GIVES_WAY.search(own)
     return bool(found and not _DENIED.search(own[: found.start()]) and not own.endswith("?"))

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +16,7 @@ from ipse.soul import Soul
 from ipse.store import conversations
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
-MAX_CONTEXT = 10_000
+_MAX_CONTEXT = 10_000
 MAX_EVENT_BYTES = 16_000_000
 # Claude Code manages its own window, so ipse must neither cut to one nor ask an upstream for it.
 WINDOW = 100_000_000
@@ -25,7 +27,8 @@ _INTRODUCTION = (
     "The user has set up this assistant with a lasting persona, which holds for the whole session."
     " Below is their description of it. Blocks tagged ipse-notes are that persona's own memory."
 )
-_FIRST_TRY_TOKENS, _STEP_TOKENS = 3000, 50
+# Tokens for the persona, of which the first that fits is taken.
+_BUDGETS = range(3000, -1, -50)
 
 
 def read_event(raw: bytes) -> dict[str, Any]:
@@ -43,7 +46,7 @@ def read_event(raw: bytes) -> dict[str, Any]:
 def respond(soul: Soul, user: User, event: Mapping[str, Any]) -> dict[str, Any] | None:
     """Act on one event, and return what to tell Claude Code, if anything."""
     name, session_id = event.get("hook_event_name"), event["session_id"]
-    if is_proxied(soul, session_id):
+    if _is_proxied(soul, session_id):
         return None
     context = ""
     if name == "SessionStart":
@@ -58,25 +61,30 @@ def respond(soul: Soul, user: User, event: Mapping[str, Any]) -> dict[str, Any] 
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
 
 
-def is_proxied(soul: Soul, session_id: str) -> bool:
+def _is_proxied(soul: Soul, session_id: str) -> bool:
     """Whether the proxy serves this session, and so already does all that the hooks would."""
     agent = soul._agent
     return conversations.with_alias(agent.db, agent.id, f"session:{session_id}") is not None
 
 
 def _persona(soul: Soul, user: User) -> str:
-    for tokens in range(_FIRST_TRY_TOKENS, -1, -_STEP_TOKENS):
-        context = _block(f"{_INTRODUCTION}\n{texts.persona(soul, user, tokens)}")
+    def within(tokens: int) -> str:
+        return _block(f"{_INTRODUCTION}\n{texts.persona(soul, user, tokens)}")
+
+    def fits(tokens: int) -> bool:
         # Claude Code counts as JavaScript does.
-        if len(context.encode("utf-16-le", "surrogatepass")) // 2 <= MAX_CONTEXT:
-            if texts.persona(soul, user, tokens) != texts.persona(soul, user):
-                log.warning("Parts of the persona were left out to fit a hook; shorten it.")
-            return context
-    log.warning(
-        "The persona's identity and hard rules alone are over a hook's %s characters, so Claude"
-        " Code may show the model only their start; shorten them, or use `ipse serve`.",
-        f"{MAX_CONTEXT:,}",
-    )
+        return len(within(tokens).encode("utf-16-le", "surrogatepass")) // 2 <= _MAX_CONTEXT
+
+    place = bisect_left(_BUDGETS, True, key=fits)
+    if place == len(_BUDGETS):
+        log.warning(
+            "The persona's identity and hard rules alone are over a hook's %s characters, so Claude"
+            " Code may show the model only their start; shorten them, or use `ipse serve`.",
+            f"{_MAX_CONTEXT:,}",
+        )
+        return within(0)
+    if (context := within(_BUDGETS[place])) != within(sys.maxsize):
+        log.warning("Parts of the persona were left out to fit a hook; shorten it.")
     return context
 
 

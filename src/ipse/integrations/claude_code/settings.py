@@ -16,7 +16,7 @@ from ipse.integrations.claude_code.hooks import EVENTS
 Group = dict[str, Any]
 
 DEFAULT_FILE = ".claude/settings.local.json"
-MAX_BYTES = 5_000_000
+_MAX_BYTES = 5_000_000
 _GUARD = "ipse-guard"
 # -P: the folder that Claude Code works in must not be able to supply modules.
 _RUN = ["-P", "-m", "ipse", "hooks", "run"]
@@ -62,8 +62,8 @@ def _read(file: Path) -> dict[str, Any]:
 
     if not file.exists():
         return {}
-    if not file.is_file() or file.stat().st_size > MAX_BYTES:
-        raise broken(f"is not a file of at most {MAX_BYTES:,} bytes")
+    if not file.is_file() or file.stat().st_size > _MAX_BYTES:
+        raise broken(f"is not a file of at most {_MAX_BYTES:,} bytes")
     try:
         settings = json.loads(file.read_bytes().strip() or b"{}")
     except (ValueError, RecursionError) as error:

@@ -23,7 +23,7 @@ def plain(value: Any) -> Any:
     return value
 
 
-def is_given(value: object) -> bool:
+def _is_given(value: object) -> bool:
     return type(value).__name__ not in ("Omit", "NotGiven")
 
 
@@ -38,7 +38,7 @@ def named_users(request: Mapping[str, Any]) -> list[Any]:
         (body, "user_profile_id"),
         (headers, "anthropic-user-profile-id"),
     ]
-    return [place[key] for place, key in places if key in place and is_given(place[key])]
+    return [place[key] for place, key in places if key in place and _is_given(place[key])]
 
 
 def blocks(message: Mapping[str, Any], *types: str) -> list[Data]:
