@@ -27,6 +27,7 @@ _ONE_STORE = (
         "reflection/test_wishes",
         "test_benchmarks",
         "test_docs",
+        "test_surface",
     ),
 )
 
