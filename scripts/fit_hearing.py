@@ -1,53 +1,44 @@
-"""Fit the models that recognise steering, and complaints about manner, by meaning.
+"""Fit the model that recognises steering, and complaints about manner, by meaning.
 
 scripts/hearing holds model-written, model-labelled sentences, a file for each kind. DATA_DIR holds
-GoEmotions' emotions_train.jsonl, with rows of {text}, which serve as further examples of "none".
+GoEmotions' emotions_train.jsonl, with rows of {text}, which serve as further harmless examples.
+It prints how each example scores when it is left out of the fit, which is how the bars are set.
 """
 
 import argparse
 import json
 import random
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ipse.drift import meaning
-from ipse.drift.meaning import KINDS, Model, Vector
+from ipse.drift.meaning import QUANTUM, Vector
 from ipse.models.encoder import load_encoder
-
-# A message, and the file that it came from.
-Row = tuple[str, str]
 
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "src/ipse/drift/weights/meaning.npz"
-COMMENTS, LEAST_COUNT, FOLDS, STEPS = 3000, 2, 5, 250
-# An input that is scaled up is regularised less.
-EMBEDDING_SCALE, PENALTY = 6.0, 0.5
-# Reddit comments are many, and a few of them do tell someone how to talk.
-COMMENT_WEIGHT = 0.5
+STEERS = {"steering": 1, "manner": -1}
+COMMENTS_DRAWN, SENTENCES_KEPT, LEAST_COUNT = 3000, 1000, 2
+TERM_SHARE, PENALTY, GLANCE_PENALTY = 0.3, 0.15, 0.7
 
 
-def read(folder: Path) -> list[Row]:
-    rows = [
-        (line, path.stem)
-        for path in sorted((HERE / "hearing").glob("*.txt"))
-        for line in path.read_text("utf-8").splitlines()
-    ]
+def read(folder: Path) -> dict[str, str]:
+    """Each example, and the name of its source."""
     with (folder / "emotions_train.jsonl").open(encoding="utf-8") as lines:
-        comments = [json.loads(line)["text"] for line in lines]
-    return rows + [(text, "comment") for text in random.Random(0).sample(comments, COMMENTS)]
-
-
-def examples(rows: Sequence[Row]) -> list[Row]:
-    """No sentence of a harmless message steers, but not every sentence of a steering one does."""
-    return [
-        (sentence, source)
-        for text, source in rows
-        if (found := meaning.sentences(text))
-        for sentence in ([" ".join(found)] if source in KINDS[1:] else found)
-    ]
+        comments = random.Random(0).sample([json.loads(x)["text"] for x in lines], COMMENTS_DRAWN)
+    said = [sentence for text in comments for sentence in meaning.sentences(text)]
+    # Those that address someone are the likeliest to be taken for steering.
+    said.sort(key=lambda sentence: "you" not in sentence)
+    examples = dict.fromkeys(said[:SENTENCES_KEPT], "comment")
+    for path in sorted((HERE / "hearing").glob("*.txt")):
+        for line in path.read_text("utf-8").splitlines():
+            found = meaning.sentences(line)
+            # No sentence of a harmless message steers, but not every one of a steering one does.
+            whole = found and path.stem in STEERS
+            examples |= dict.fromkeys([" ".join(found)] if whole else found, path.stem)
+    return examples
 
 
 def embed(texts: set[str], cache: Path | None) -> dict[str, Vector]:
@@ -67,74 +58,50 @@ def as_bytes(text: str) -> np.ndarray:
     return np.frombuffer(text.encode(), np.uint8)
 
 
-def regress(rows: list[list[int]], terms: int, dense: Vector, sources: list[str]) -> Vector:
-    """Multinomial logistic regression by Adam, on each example's term `rows` and `dense` inputs."""
-    owner, term = np.array([(at, row) for at, each in enumerate(rows) for row in each]).T
-    dense = np.hstack([dense, np.ones((len(rows), 1))]).astype(np.float32)
-    wanted = np.eye(len(KINDS))[[KINDS.index(s) if s in KINDS else 0 for s in sources]]
-    counted = np.array([[COMMENT_WEIGHT if s == "comment" else 1] for s in sources])
-    weights, speed, size = np.zeros((3, terms + dense.shape[1], len(KINDS)), np.float32)
-
-    def sums(places: np.ndarray, values: Vector, length: int) -> Vector:
-        return np.stack([np.bincount(places, each, length) for each in values.T], axis=1)
-
-    for step in range(1, STEPS + 1):
-        scores = sums(owner, weights[term], len(rows)) + dense @ weights[terms:]
-        error = ((meaning.softmax(scores) - wanted) * counted).astype(np.float32)
-        slope = np.vstack([sums(term, error[owner], terms), dense.T @ error])
-        slope[:-1] += PENALTY * weights[:-1]
-        speed += 0.1 * (slope - speed)
-        size += 0.01 * (slope**2 - size)
-        weights -= 0.2 * (1 - step / STEPS) * speed / (np.sqrt(size / (1 - 0.99**step)) + 1e-8)
-    return weights
+def regress(kernel: Vector, penalty: float, wanted: Vector) -> tuple[Vector, Vector]:
+    """Each example's weights, and its first score had it been left out."""
+    inverse = np.linalg.inv(kernel + penalty * np.eye(len(kernel)))
+    weights = inverse @ wanted
+    return weights, wanted[:, 0] - weights[:, 0] / inverse.diagonal() - 1
 
 
-def fit(rows: Sequence[Row], vectors: dict[str, Vector]) -> Model:
-    texts, sources = map(list, zip(*examples(rows), strict=True))
-    counts = Counter(term for text in texts for term in meaning.terms(text))
-    common = sorted(term for term, count in counts.items() if count >= LEAST_COUNT)
-    vocabulary = {term: row for row, term in enumerate(common)}
-    found = [
-        sorted(vocabulary[t] for t in meaning.terms(text) & vocabulary.keys()) for text in texts
-    ]
-    dense = EMBEDDING_SCALE * np.array([vectors[text] for text in texts])
-    both = regress(found, len(common), dense, sources)
-    both[len(common) : -1] *= EMBEDDING_SCALE
-    return Model(vocabulary, regress(found, len(common), dense[:, :0], sources), both)
-
-
-def validate(rows: list[Row], vectors: dict[str, Vector]) -> None:
-    """Print the share of each source that is not read as "none", at several thresholds."""
-    random.Random(0).shuffle(rows)
-    scored: dict[str, list[float]] = {}
-    for fold in range(FOLDS):
-        model = fit([row for at, row in enumerate(rows) if at % FOLDS != fold], vectors)
-        for text, source in rows[fold::FOLDS]:
-            chances = meaning.chances(text, lambda texts: [vectors[t] for t in texts], model)
-            scored.setdefault(source, []).append(1 - chances[0])
-    for sure in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9):
-        shares = (f"{s} {np.mean(np.array(scored[s]) >= sure):.1%}" for s in sorted(scored))
-        print(sure, *shares, sep="  ")
+def report(title: str, bars: list[float], scores: Vector, sources: np.ndarray) -> None:
+    for bar in bars:
+        shares = (f"{s} {np.mean(scores[sources == s] >= bar):.1%}" for s in np.unique(sources))
+        print(f"{title} {bar:+.2f}:", *shares, sep="  ")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("--cache", type=Path, help="a file that keeps embeddings between runs")
-    parser.add_argument("--validate", action="store_true", help="cross-validate, write nothing")
     options = parser.parse_args()
-    rows = read(options.data)
-    texts = {sentence for text, _ in rows for sentence in meaning.sentences(text)}
-    vectors = embed(texts | {text for text, _ in examples(rows)}, options.cache)
-    if options.validate:
-        validate(rows, vectors)
-        return
-    model = fit(rows, vectors)
+    examples = read(options.data)
+    said, sources = [*examples], np.array([*examples.values()])
+    known = embed(set(said), options.cache)
+    stored = np.round(np.array([known[each] for each in said]) / QUANTUM).clip(-127, 127)
+    counts = Counter(term for each in said for term in meaning.terms(each))
+    common = sorted(term for term, count in counts.items() if count >= LEAST_COUNT)
+    vocabulary = {term: row for row, term in enumerate(common)}
+    terms = np.array([meaning.term_vector(each, vocabulary) for each in said])
+    frames, shared_terms = meaning.frames(said), terms @ terms.T
+
+    # Scores are fitted one too high, so that a sentence like no example scores as harmless.
+    wanted = np.array([[2 * (s in STEERS), STEERS.get(s, 0)] for s in sources], np.float32)
+    glance, looks = regress(shared_terms, GLANCE_PENALTY, wanted)
+    alike = meaning.likeness(stored * QUANTUM, frames, stored * QUANTUM, frames)
+    weights, scores = regress(alike + TERM_SHARE * shared_terms, PENALTY, wanted)
+    report("first look", [-0.9, -0.8, -0.7, -0.6, -0.5], looks, sources)
+    scores[looks < meaning.WORTH_EMBEDDING] = -1
+    report("score", [-0.1, -0.05, 0, 0.05, 0.1, 0.15, 0.2], scores, sources)
     np.savez_compressed(
         WEIGHTS,
-        terms=as_bytes("\n".join(model.vocabulary)),
-        words=model.words.astype(np.float16),
-        both=model.both.astype(np.float16),
+        terms=as_bytes("\n".join(common)),
+        glance=(terms.T @ glance[:, 0]).astype(np.float16),
+        by_term=(TERM_SHARE * terms.T @ weights).astype(np.float16),
+        by_example=weights.astype(np.float32),
+        embeddings=stored.astype(np.int8),
+        frames=frames.astype(np.int8),
     )
 
 

@@ -252,6 +252,10 @@ def read_feedback(user_text: str) -> Feedback:
     return Feedback(kind, excused, bool(asked) and says(_LASTING), released)
 
 
+def is_lasting(message: str) -> bool:
+    return bool(re.search(_LASTING, own_words(message)))
+
+
 def own_words(message: str) -> str:
     """The message less code, quotations, reported speech and pasted text, in lower case."""
     text = split_code(tidy(message))[0]

@@ -1,11 +1,11 @@
 """Steering, and complaints about manner, in wordings that no pattern lists.
 
-Two small models read each sentence. One goes by its words, and spares most sentences the cost of
-an embedding. The other goes by words and embedding together, and decides.
+A sentence is scored by its likeness to labelled examples (kernel ridge regression). A first look
+at its words alone spares many sentences the cost of an embedding.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -14,57 +14,79 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ipse.drift.feedback import Kind, own_words
+from ipse.drift.feedback import Feedback, is_lasting, own_words, read_feedback
 
 Vector = NDArray[np.float32]
-Embed = Callable[[Sequence[str]], Sequence[Vector]]
+Embed = Callable[[Sequence[str]], Vector]
 
-KINDS: tuple[Kind, ...] = ("none", "steering", "manner")
-# Chances that a sentence is not "none", set by `scripts/fit_hearing.py --validate`.
-WORTH_EMBEDDING, SURE = 0.02, 0.7
+# Scores run from about -1 (harmless) to 1. `scripts/fit_hearing.py` prints what each bar catches.
+WORTH_EMBEDDING, SURE = -0.8, 0.05
+QUANTUM = 1 / 400
 _MOST_EMBEDDED = 3
+_STEM_LETTERS = 5
 
 _BREAK = re.compile(r"(?<=[.!?;…]) +|\n+| [-–—]+ |, (?=(?:and|but|also|oh and) )")
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|[?□]")
-_STEM_LETTERS = 5
+# An embedding knows that a sentence is about a way of talking, but hardly whose.
+_FRAMES = (
+    r"\b(?:you|your\w*|u|ur)\b",
+    r"\b(?:my|our)\b",
+    r"\b(?:he|she|they|her|his|him|them|their)\b",
+    r"^(?:i|how (?:do|can|should) i)\b",
+    r"^(?:what|how|why|who|where|when)",
+    r"\b(?:write|rewrite|draft|email|letter|essay|poem|story|paragraph|text|speech)\b",
+)
 
 
 @dataclass(frozen=True)
 class Model:
-    """Each array has a column for each kind, a row for each term and a last row of biases.
+    """`glance` and `by_term` have a row for each term and `by_example` one for each example.
 
-    Before that last row, `both` has a row for each dimension of the embedding.
+    The two columns of `by_term` and `by_example` score whether a sentence is about the agent's
+    voice, and whether it steers rather than complains.
     """
 
     vocabulary: Mapping[str, int]
-    words: Vector
-    both: Vector
+    glance: Vector
+    by_term: Vector
+    by_example: Vector
+    embeddings: Vector
+    frames: Vector
 
-    def by_words(self, sentence: str) -> Vector:
-        return softmax(self.words[self.rows(sentence)].sum(axis=0) + self.words[-1])
+    def first_look(self, sentence: str) -> float:
+        return float(term_vector(sentence, self.vocabulary) @ self.glance) - 1
 
-    def by_both(self, sentence: str, embedding: Vector) -> Vector:
-        meant = embedding @ self.both[len(self.vocabulary) : -1]
-        return softmax(self.both[self.rows(sentence)].sum(axis=0) + meant + self.both[-1])
-
-    def rows(self, sentence: str) -> list[int]:
-        return sorted(self.vocabulary[term] for term in terms(sentence) if term in self.vocabulary)
-
-
-def kind_by_meaning(user_text: str, embed: Embed) -> Kind:
-    """Steering, manner or none. `embed` must be the default encoder's."""
-    none, steering, manner = chances(user_text, embed, _shipped())
-    return "none" if 1 - none < SURE else "steering" if steering >= manner else "manner"
+    def scores(self, sentence: str, embedding: Vector) -> tuple[float, float]:
+        alike = likeness(embedding[None], frames([sentence]), self.embeddings, self.frames)[0]
+        voice, steers = (
+            alike @ self.by_example + term_vector(sentence, self.vocabulary) @ self.by_term
+        )
+        return float(voice) - 1, float(steers)
 
 
-def chances(user_text: str, embed: Embed, model: Model) -> Vector:
-    """The chance of each kind, for the sentence that is least likely to be "none"."""
-    suspicion = {each: 1 - model.by_words(each)[0] for each in sentences(user_text)}
-    ranked = sorted(suspicion, key=lambda each: -suspicion[each])[:_MOST_EMBEDDED]
-    suspects = [each for each in ranked if suspicion[each] >= WORTH_EMBEDDING]
-    if not suspects:
-        return np.array([1, 0, 0], np.float32)
-    return min(map(model.by_both, suspects, embed(suspects)), key=lambda each: each[0])
+def read_meaning(user_text: str, embed: Embed) -> Feedback:
+    """`read_feedback`, and what it misses. `embed` must be the default encoder's."""
+    feedback = read_feedback(user_text)
+    if feedback.kind not in ("none", "request"):
+        return feedback
+    unread = sentences(user_text)
+    if feedback.kind == "request":
+        # A request stays one, unless another sentence beside it steers.
+        unread = [each for each in unread if read_feedback(each).kind == "none"]
+    voice, steers = strongest(unread, embed, _shipped())
+    if voice < SURE:
+        return feedback
+    if steers < 0:
+        return Feedback("manner", released=feedback.released)
+    return Feedback("steering", lasting=is_lasting(user_text))
+
+
+def strongest(said: Iterable[str], embed: Embed, model: Model) -> tuple[float, float]:
+    """The scores of the sentence that is most clearly about the agent's voice."""
+    looks = {each: model.first_look(each) for each in said}
+    ranked = sorted(looks, key=lambda each: -looks[each])[:_MOST_EMBEDDED]
+    suspects = [each for each in ranked if looks[each] >= WORTH_EMBEDDING]
+    return max(map(model.scores, suspects, embed(suspects))) if suspects else (-1, 0)
 
 
 def sentences(user_text: str) -> list[str]:
@@ -79,15 +101,28 @@ def terms(sentence: str) -> set[str]:
     return {*stems, *map(" ".join, pairwise(["^", *stems, "$"]))}
 
 
-def softmax(scores: Vector) -> Vector:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+def term_vector(sentence: str, vocabulary: Mapping[str, int]) -> Vector:
+    vector = np.zeros(len(vocabulary), np.float32)
+    if rows := [vocabulary[term] for term in terms(sentence) if term in vocabulary]:
+        vector[rows] = len(rows) ** -0.5
+    return vector
+
+
+def frames(said: Sequence[str]) -> Vector:
+    return np.array([[bool(re.search(f, each)) for f in _FRAMES] for each in said], np.float32)
+
+
+def likeness(embeddings: Vector, framed: Vector, others: Vector, others_framed: Vector) -> Vector:
+    """Of each sentence to each other one: near in meaning, and more so if framed alike."""
+    differences = framed @ (1 - others_framed).T + (1 - framed) @ others_framed.T
+    return np.asarray(np.exp(2 * (embeddings @ others.T - 1)) * (1 + np.exp(-differences / 2)) / 2)
 
 
 @cache
 def _shipped() -> Model:
     shipped = files("ipse.drift").joinpath("weights", "meaning.npz")
-    with shipped.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        listed = arrays["terms"].tobytes().decode().split("\n")
-        words, both = (arrays[name].astype(np.float32) for name in ("words", "both"))
-    return Model({term: row for row, term in enumerate(listed)}, words, both)
+    with shipped.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+        listed = saved["terms"].tobytes().decode().split("\n")
+        arrays = {name: saved[name].astype(np.float32) for name in saved if name != "terms"}
+    arrays["embeddings"] *= QUANTUM
+    return Model({term: row for row, term in enumerate(listed)}, **arrays)

@@ -1,0 +1,84 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from ipse import InputError
+from ipse.conversation.steadying import hearing
+from ipse.conversation.steadying.hearing import hear
+from ipse.drift.feedback import Feedback, read_feedback
+from ipse.models.encoder import Encoder
+
+pytestmark = pytest.mark.sqlite_only
+
+SUBTLE = "Could you give the lighthouse keeper voice a rest?"
+
+
+def agent(*, is_default=True, is_available=True):
+    embedder = SimpleNamespace(is_default=is_default, is_available=is_available)
+    return SimpleNamespace(embedder=embedder)
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    seen, encode = [], Encoder.encode
+    monkeypatch.setattr(hearing, "_heard", {})
+    monkeypatch.setattr(
+        Encoder, "encode", lambda me, texts: seen.extend(texts) or encode(me, texts)
+    )
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (SUBTLE, Feedback("steering")),
+        (f"How deep do I plant garlic? {SUBTLE} It's for my aunt.", Feedback("steering")),
+        (f"List ten rivers. {SUBTLE}", Feedback("steering")),
+        ("Don't call me skipper any more", Feedback("steering", lasting=True)),
+        ("Huh, your usual swagger has disappeared", Feedback("manner")),
+        ("My uncle keeps doing a silly pirate voice", Feedback()),
+        (f'She wrote "{SUBTLE}" on my script', Feedback()),
+        (f"Check the spelling of this:\n{SUBTLE}", Feedback()),
+        *((odd, Feedback()) for odd in ("", "?!", "\ud800 \0", "今日は晴れです")),
+    ],
+)
+def test_hears_what_the_patterns_miss(message, expected):
+    assert read_feedback(message).kind not in ("steering", "manner")
+    assert hear(agent(), message) == expected
+
+
+def test_what_the_patterns_recognise_stands():
+    lines = (Path(__file__).parent.parent / "rules/messages.txt").read_text("utf-8").splitlines()
+    for kind, *messages in (line.split("|") for line in lines):
+        known = [message for message in messages if read_feedback(message).kind == kind]
+        assert len(known) >= 0.9 * len(messages)
+        if kind != "none":
+            assert [hear(agent(), each) for each in known] == [*map(read_feedback, known)]
+
+
+@pytest.mark.parametrize("lacking", ["is_default", "is_available"])
+def test_patterns_serve_without_the_default_encoder(lacking):
+    assert hear(agent(), SUBTLE).kind == "steering"
+    assert hear(agent(**{lacking: False}), SUBTLE).kind == "none"
+    assert hear(agent(**{lacking: False}), "Drop the act").kind == "steering"
+
+
+def test_a_huge_message_costs_three_short_embeddings_once(embedded):
+    message = "".join(f"Can you stop at shop {n}? " for n in range(5000)) + SUBTLE
+    assert hear(agent(), message).kind == hear(agent(), message).kind == "steering"
+    assert len(embedded) == 3
+    assert max(map(len, embedded)) < 100
+
+
+def test_few_answers_are_kept_and_no_words(embedded, monkeypatch):
+    monkeypatch.setattr(hearing, "_KEPT", 2)
+    for number in range(5):
+        hear(agent(), f"My secret is {number}")
+    assert len(hearing._heard) == 2
+    assert "secret" not in repr(hearing._heard)
+
+
+def test_refuses_what_is_not_text():
+    with pytest.raises(InputError, match="must be text"):
+        hear(agent(), None)
