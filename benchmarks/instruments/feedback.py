@@ -24,7 +24,7 @@ def main(argv: list[str]) -> None:
     turns = [turn["text"] for session in sessions for turn in session["turns"]]
     random.Random(args.seed).shuffle(turns)
     groups = tomllib.loads(UNSEEN.read_text("utf-8")) | {
-        "LoCoMo turns": turns[: args.turns],
+        "LoCoMo turns": turns[-args.turns :],
         "AlpacaEval prompts": sorted({row["prompt"] for row in data.rows("voices", args)}),
     }
     encode = load_encoder().encode
