@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from ipse import Soul
 from ipse.errors import ModelError
 from ipse.models.download import fetch
 from ipse.models.encoder import DEFAULT_ENCODER, load_encoder
@@ -41,3 +42,27 @@ def test_a_name_that_is_no_repository_is_refused(name):
 def test_a_folder_with_no_model_is_refused(tmp_path):
     with pytest.raises(ModelError, match="cannot be loaded"):
         load_encoder(str(tmp_path))
+
+
+def test_a_text_is_embedded_once_however_many_steps_of_a_turn_read_it(monkeypatch):
+    encoder, batches = load_encoder(), []
+    run = encoder._run
+    monkeypatch.setattr(encoder, "_run", lambda ids: batches.append(ids) or run(ids))
+    said = "Which of my hives swarmed in the quince tree?"
+    with Soul.open("wren") as soul:
+        soul.remember("I keep bees.")
+        chat = soul.conversation()
+        chat.prepare([{"role": "user", "content": said}])
+        chat.observe(said, "The eldest, friend.")
+    assert sum(batch.count(encoder._token_ids(said)) for batch in batches) == 1
+
+
+def test_a_kept_vector_is_the_texts_own_and_cannot_be_spoiled(monkeypatch):
+    monkeypatch.setattr("ipse.models.encoder._RECENT", 2)
+    encoder, texts = load_encoder(), ["my dog", "a tax return", "my dog", "", "our puppy"]
+    for _ in range(2):
+        vectors = encoder.encode_once(texts)
+        np.testing.assert_allclose(vectors, encoder.encode(texts), atol=1e-5)
+        vectors[:] = 0
+    assert len(encoder._recent) == 2
+    assert encoder.encode_once([]).shape == (0, encoder.dimensions)

@@ -82,7 +82,7 @@ def appraise_with(text: str, model: Model, encoder: Encoder | None) -> Appraisal
         return _NEUTRAL
 
     # A short message is its own only statement, and is embedded once.
-    embed = cache(lambda part: encoder.encode([part])[0]) if encoder else None
+    embed = cache(lambda part: encoder.encode_once([part])[0]) if encoder else None
     appraisal = _fitted(cleaned, lambda part: model.appraise(part, embed(part) if embed else None))
     stated = stated_feeling(cleaned)
     if not stated and words.only_denies_the_bad(cleaned) and appraisal.valence < 0:

@@ -15,7 +15,8 @@ _LEADING = re.compile(
 
 
 def opened(text: str) -> str:
-    text = _LOCAL.sub("", _REMINDER.sub("", text))
+    if "<" in text:
+        text = _LOCAL.sub("", _REMINDER.sub("", text))
     leading = _LEADING.match(text)
     return text[leading.end() :] if leading else text
 

@@ -21,16 +21,16 @@ class Exchange:
 
     messages: list[Message]
     notes: str = ""
+    said: str = field(init=False)
 
-    @cached_property
-    def said(self) -> str:
-        return envelopes.opened(text_of(self.messages[0]))
+    def __post_init__(self) -> None:
+        self.said = envelopes.opened(text_of(self.messages[0]))
 
-    @cached_property
+    @property
     def replies(self) -> list[str]:
         """Only words: clients drop reasoning, clear old tool results and move system text."""
-        texts = (text_of(m).strip() for m in self.messages[1:] if m["role"] == "assistant")
-        return list(filter(None, texts))
+        replies = [m for m in self.messages if m["role"] == "assistant"]
+        return [text for reply in replies if (text := text_of(reply).strip())]
 
     @property
     def in_tool_loop(self) -> bool:
@@ -85,6 +85,29 @@ class History:
     overhead: int = 0
     summary: str = ""
     first: Exchange | None = None
+
+    @cached_property
+    def own_chains(self) -> list[str]:
+        """Its chains, if it is a conversation from its start."""
+        return self.chains()
+
+    def chains(self, start: int = 0, first: str | None = None) -> list[str]:
+        """For each human message from `start` on, a hash of it and all before it.
+
+        `first` fixes the first hash.
+        """
+        if not self.exchanges:
+            return []
+        hashes = [first or hashlib.sha256(_encoded(self.exchanges[start].said)).hexdigest()]
+        for link in self._links[start:]:
+            hashes.append(hashlib.sha256(hashes[-1].encode() + link).hexdigest())
+        return hashes
+
+    @cached_property
+    def _links(self) -> list[bytes]:
+        """What each human message after the first adds to the hash of the one before."""
+        pairs = itertools.pairwise(self.exchanges)
+        return [_encoded("\0".join(["", *last.replies, each.said])) for last, each in pairs]
 
     def briefing(self, start: int) -> tuple[str, list[Message]]:
         """What the client attached to a first message that has left the view, such as CLAUDE.md."""
@@ -166,15 +189,8 @@ def final_reply(exchange: Exchange) -> str:
     return next(filter(None, reversed(replies)), "")
 
 
-def chains(exchanges: Sequence[Exchange], first: str | None = None) -> list[str]:
-    """For each human message, a hash of it and all before it. `first` fixes the first hash."""
-    hashes: list[str] = []
-    for index, exchange in enumerate(exchanges):
-        replies = exchanges[index - 1].replies if index else []
-        covered = "\0".join([*hashes[-1:], *replies, exchange.said])
-        hashed = hashlib.sha256(covered.encode("utf-8", "surrogatepass")).hexdigest()
-        hashes.append(first if first and not index else hashed)
-    return hashes
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _after(text: str, start: int) -> str:

@@ -37,7 +37,7 @@ class Found:
 
 
 def recognise(db: Database, like: Thread, given: History) -> Found:
-    natural = history.chains(given.exchanges)
+    natural = given.own_chains
     found: list[tuple[tuple[bool, int, bool], Thread, Placed]] = []
     for thread in _candidates(db, like, given, natural):
         placed = align(db, thread, given)

@@ -145,7 +145,7 @@ def _place(seat: Seat, caller: Caller, given: History) -> Placed:
         return placed
     head = turns.head(seat.db, seat.thread) if caller.follows == caller.conversation else None
     seed = f"{caller.follows} {head and head.id} {placed.chains[0]}"
-    chains = history.chains(given.exchanges, injections.digest(seed))
+    chains = given.chains(first=injections.digest(seed))
     return Placed(given, chains, injections.at_chains(seat.db, seat.thread, chains))
 
 

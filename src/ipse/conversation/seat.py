@@ -86,7 +86,7 @@ def place_given(seat: Seat, given: History) -> Placed:
 def align(db: Database, thread: Thread, given: History) -> Placed:
     """Match a caller's history to the stored one, also if it dropped or summarised its start."""
     exchanges = given.exchanges
-    natural = history.chains(exchanges)
+    natural = given.own_chains
     best = Placed(given, natural, injections.at_chains(db, thread, natural))
     in_loop = bool(exchanges) and exchanges[-1].in_tool_loop
     for place, exchange in enumerate((exchanges if in_loop else exchanges[:-1])[:ANCHORS]):
@@ -94,7 +94,7 @@ def align(db: Database, thread: Thread, given: History) -> Placed:
             break
         found = injections.for_message(db, thread, injections.digest(exchange.said), _ALIGNMENTS)
         for start in dict.fromkeys(injection.chain for injection in found):
-            chains = natural[:place] + history.chains(exchanges[place:], start)
+            chains = natural[:place] + given.chains(place, start)
             placed = Placed(given, chains, injections.at_chains(db, thread, chains))
             best = max(best, placed, key=lambda each: each.matches)
     return best
@@ -113,10 +113,11 @@ def place_stored(seat: Seat, said: str) -> Placed:
     ]
     exchanges.append(Exchange([_message("user", said)]))
     earlier = [injections.get(seat.db, turn.injection_id) for turn in path]
-    chains = history.chains(exchanges, earlier[0].chain if earlier and earlier[0] else None)
+    stored = History(exchanges=exchanges)
+    chains = stored.chains(first=earlier[0].chain if earlier and earlier[0] else None)
     # Redaction and forgetting change a stored turn's words, but not its place.
     chains[:-1] = [i.chain if i else chain for i, chain in zip(earlier, chains, strict=False)]
-    return Placed(History(exchanges=exchanges), chains, [*earlier, None])
+    return Placed(stored, chains, [*earlier, None])
 
 
 def _message(role: str, text: str) -> history.Message:

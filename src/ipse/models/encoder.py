@@ -1,9 +1,10 @@
 """Sentence embeddings from an ONNX model: mean-pooled, of unit length, on the CPU."""
 
+import hashlib
 import os
 import re
 import threading
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _TOKENIZER = "tokenizer.json"
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS
 _BATCH_TOKENS = 512
+_RECENT = 1024
 # English models know 30,000 to 50,000 tokens, and multilingual ones over 100,000.
 _MULTILINGUAL_VOCABULARY = 100_000
 _REPOSITORY = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
@@ -38,6 +40,8 @@ class Encoder:
         import tokenizers
 
         self.name = name
+        self._recent: OrderedDict[bytes, NDArray[np.float32]] = OrderedDict()
+        self._lock = threading.Lock()
         weights = folder / _WEIGHTS if (folder / _WEIGHTS).exists() else folder / "model.onnx"
         try:
             tokenizer = tokenizers.Tokenizer.from_file(folder / _TOKENIZER)
@@ -57,8 +61,27 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit row for each text, from its first 256 tokens."""
-        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        return self._encode([self._token_ids(text) for text in texts])
+
+    def encode_once(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """`encode`, for a turn's texts: recall, appraisal and learning all read the same message.
+
+        Recent vectors are kept under a hash, so no word outlasts its erasure here.
+        """
         token_ids = [self._token_ids(text) for text in texts]
+        keys = [hashlib.sha256(np.array(ids)).digest() for ids in token_ids]
+        with self._lock:
+            known = {key: self._recent[key] for key in keys if key in self._recent}
+        new = {key: ids for key, ids in zip(keys, token_ids, strict=True) if key not in known}
+        known.update(zip(new, self._encode(list(new.values())), strict=True))
+        with self._lock:
+            self._recent |= known
+            while len(self._recent) > _RECENT:
+                self._recent.popitem(last=False)
+        return np.array([known[key] for key in keys], np.float32).reshape(-1, self.dimensions)
+
+    def _encode(self, token_ids: list[list[int]]) -> NDArray[np.float32]:
+        vectors = np.empty((len(token_ids), self.dimensions), np.float32)
         # Batches of one length need no padding, which would cost time and could leak into a vector.
         by_length = defaultdict(list)
         for row, ids in enumerate(token_ids):

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from typing import Any
 
-import charset_normalizer
 import yaml
 
 from ipse.errors import PersonaError
@@ -98,6 +97,8 @@ def _code_page(data: bytes) -> str | None:
     # Accents in Western text stand alone, and statistical detection often misreads them.
     if sum(run for run in runs if run > 2) < sum(runs) / 4:
         return "cp1252"
+    import charset_normalizer  # Slow to load, and few files need it.
+
     best = charset_normalizer.from_bytes(data, cp_isolation=_CODE_PAGES).best()
     return best.encoding if best else None
 

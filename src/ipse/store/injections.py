@@ -31,6 +31,11 @@ class Injection:
     awaiting: Awaiting | None = field(default=None, compare=False)
 
 
+_COLUMNS = list(Injection.__dataclass_fields__)
+_DETAIL = _COLUMNS.index("detail")
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM injections"
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
@@ -50,26 +55,25 @@ def add(db: Database, thread: Thread, injection: Injection) -> int:
 
 
 def get(db: Database, injection_id: int | None) -> Injection | None:
-    row = db.one("SELECT * FROM injections WHERE id = ?", injection_id)
+    row = db.one(f"{_SELECT} WHERE id = ?", injection_id)
     return _injection(row) if row else None
 
 
 def at_chain(db: Database, thread: Thread, chain: str) -> Injection | None:
     row = db.one(
-        "SELECT * FROM injections WHERE conversation = ? AND chain = ? ORDER BY +id DESC LIMIT 1",
+        f"{_SELECT} WHERE conversation = ? AND chain = ? ORDER BY +id DESC LIMIT 1",
         *(thread.key, chain),
     )
     return _injection(row) if row else None
 
 
 def at_chains(db: Database, thread: Thread, chains: Sequence[str]) -> list[Injection | None]:
-    found: dict[str, Row] = {}
+    found: dict[str, Injection] = {}
     for start in range(0, len(chains), _PAGE):
         page = chains[start : start + _PAGE]
-        sql = f"SELECT * FROM injections WHERE conversation = ? AND chain IN ({marks(page)})"
-        rows = sorted(db.all(sql, thread.key, *page), key=lambda row: row["id"])
-        found |= {row["chain"]: row for row in rows}
-    return [_injection(found[chain]) if chain in found else None for chain in chains]
+        sql = f"{_SELECT} WHERE conversation = ? AND chain IN ({marks(page)}) ORDER BY +id"
+        found |= {each.chain: each for each in map(_injection, db.all(sql, thread.key, *page))}
+    return [found.get(chain) for chain in chains]
 
 
 def is_followed(db: Database, thread: Thread, chain: str) -> bool:
@@ -80,8 +84,7 @@ def is_followed(db: Database, thread: Thread, chain: str) -> bool:
 def for_message(db: Database, thread: Thread, said_digest: str, limit: int) -> list[Injection]:
     """Injections made for messages with this text, newest first."""
     rows = db.all(
-        "SELECT * FROM injections WHERE conversation = ? AND said_digest = ?"
-        " ORDER BY id DESC LIMIT ?",
+        f"{_SELECT} WHERE conversation = ? AND said_digest = ? ORDER BY id DESC LIMIT ?",
         *(thread.key, said_digest, limit),
     )
     return [_injection(row) for row in rows]
@@ -138,5 +141,6 @@ def pinned_length(db: Database, soul_id: str, text: str) -> int:
 
 
 def _injection(row: Row) -> Injection:
-    columns = {name: row[name] for name in Injection.__dataclass_fields__}
-    return Injection(**columns | {"detail": json.loads(row["detail"])})
+    columns = list(row)
+    columns[_DETAIL] = json.loads(columns[_DETAIL])
+    return Injection(*columns)

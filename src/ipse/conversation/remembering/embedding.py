@@ -34,9 +34,12 @@ class Embedder:
     def is_multilingual(self) -> bool:
         return not self.is_default and bool((encoder := self._encoder()) and encoder.multilingual)
 
-    def embed(self, texts: Sequence[str]) -> list[Vector | None]:
+    def embed(self, texts: Sequence[str], *, in_turn: bool = True) -> list[Vector | None]:
+        """What is embedded `in_turn` is kept for the turn's other steps."""
         encoder = self._encoder() if texts else None
-        return list(encoder.encode(texts)) if encoder else [None] * len(texts)
+        if not encoder:
+            return [None] * len(texts)
+        return list(encoder.encode_once(texts) if in_turn else encoder.encode(texts))
 
     def _encoder(self) -> encoders.Encoder | None:
         if time.monotonic() < self._retry_at:

@@ -39,16 +39,16 @@ class Indexes:
         self._lock = threading.Lock()
 
     def search(
-        self, shelf: Shelf, query: str, limit: int, *, patient: bool = True
+        self, shelf: Shelf, query: str, limit: int, *, in_turn: bool = False
     ) -> list[tuple[Record, Hit]]:
-        """Best first. After a change of model, an impatient search re-indexes one batch."""
+        """Best first. After a change of model, a search `in_turn` re-indexes only one batch."""
         loaded = self._get(shelf)
         with loaded.lock:
             self._catch_up(shelf, loaded)
             if not loaded.index:
                 return []
-            self._embed_missing(shelf, loaded, patient)
-            (vector,) = self._embedder.embed([loaded.index.rephrase(query)])
+            self._embed_missing(shelf, loaded, patient=not in_turn)
+            (vector,) = self._embedder.embed([loaded.index.rephrase(query)], in_turn=in_turn)
             while True:
                 hits = loaded.index.search(query, vector, limit=limit, now=time.time())
                 records = memories.with_keys(self._db, shelf, [hit.key for hit in hits])
@@ -56,6 +56,15 @@ class Indexes:
                 if len(standing) == len(hits):
                     return [(records[hit.key], hit) for hit in hits]
                 loaded.index.remove(hit.key for hit in hits if hit.key not in standing)
+
+    def keep_up(self, shelf: Shelf) -> None:
+        """Index what was just stored, so that the next reply need not. It never waits."""
+        loaded = self._loaded.get(shelf)
+        if loaded and loaded.lock.acquire(blocking=False):
+            try:
+                self._catch_up(shelf, loaded)
+            finally:
+                loaded.lock.release()
 
     def reindex(self, shelf: Shelf) -> None:
         loaded = self._get(shelf)
@@ -114,7 +123,7 @@ class Indexes:
         for start in range(0, len(keys) if patient else 1, _BATCH):
             batch = keys[start : start + _BATCH]
             records = list(memories.with_keys(self._db, shelf, batch).values())
-            vectors = self._embedder.embed([record.text for record in records])
+            vectors = self._embedder.embed([record.text for record in records], in_turn=False)
             with self._db.transaction():
                 for record, vector in zip(records, vectors, strict=True):
                     encoder, blob = self._embedder.stored(vector)

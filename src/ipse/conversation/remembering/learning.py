@@ -16,6 +16,7 @@ from ipse.conversation.notices import log
 from ipse.conversation.remembering import filing, records
 from ipse.memory import cognition
 from ipse.memory.cognition import Extraction, Fact, modes
+from ipse.memory.cognition.pasted import own_passages
 from ipse.store import conversations, feelings, ingested, injections, jobs, memories, turns
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
@@ -61,7 +62,7 @@ def learn(agent: Agent, job: Job) -> Step:
     found = _extracted(turn, context)
     lesson = _lesson(agent, thread, turn, found)
 
-    def store() -> Step | None:
+    def store() -> Step:
         _file(agent, lesson)
         conversations.set_in_story(agent.db, thread, _in_story(agent, thread, turn))
         if turn.replaces_id:
@@ -72,8 +73,11 @@ def learn(agent: Agent, job: Job) -> Step:
             _feel(agent, lesson, words, appraisal)
         if words and agent.engine and not ingested.is_ingested(turn):
             jobs.add(agent.db, thread, THINK, turn.id)
-            return partial(_start_thinking, agent)
-        return None
+        return sequel
+
+    def sequel() -> None:
+        agent.indexes.keep_up(Shelf.of(thread))
+        _start_thinking(agent)
 
     return store
 
@@ -115,7 +119,7 @@ def _think(agent: Agent, job: Job) -> Step:
 def _appraised(agent: Agent, thread: Thread, turn: Turn) -> tuple[str, Appraisal, dict[str, Any]]:
     """The user's own words, how they feel, and what extraction needs to know besides."""
     document = agent.identity.last_seen
-    words = cognition.extract(turn.user_text, "", at=turn.at).own_words
+    words = "\n".join(own_passages(turn.user_text))
     by_meaning = agent.embedder.is_default and agent.embedder.is_available
     appraisal = affect.appraise(words) if by_meaning else affect.appraise_words(words)
     context = {

@@ -40,7 +40,7 @@ def notes(
     """Most needed first: what must be obeyed, then what was asked for, then what may help."""
     said, shelf = in_view[-1].said, Shelf.of(thread)
     obeyed = standing(agent, shelf, persona)
-    found = agent.indexes.search(shelf, said, 3 * _RECALLED, patient=False)
+    found = agent.indexes.search(shelf, said, 3 * _RECALLED, in_turn=True)
     visible = "\n".join(exchange.said for exchange in in_view)
     unseen = [r for r, hit in found if hit.relevant and r.text not in visible]
     relevant = [record for record in unseen if _helps(record, said)]
