@@ -321,3 +321,4 @@ def test_a_reply_that_the_judge_faulted_is_shown_as_a_slip(page, visit, opened, 
     expect(turn.locator(".broken")).to_contain_text("Never give a medical diagnosis.")
     expect(turn).not_to_contain_text(re.compile("Nothing that was checked|No correction was made"))
     expect(page.locator(".point").first).to_have_attribute("aria-label", re.compile("slip"))
+    expect(page.locator(".legend li").first).to_have_text("1 slip")

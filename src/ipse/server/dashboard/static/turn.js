@@ -21,11 +21,17 @@ const LANGUAGE = "the language";
 const STEADY = 0.85;
 
 /** Not every correction follows a slip: a new model or a user's steering calls for one too. */
-const slipped = ({ reading: { action, violations, consistency }, probes }) =>
-  violations.length + faulted(probes).length > 0 || (action !== "none" && consistency <= STEADY);
+const slipped = (turn) =>
+  turn.reading.violations.length + faulted(turn.probes).length > 0 || drifted(turn);
+
+/** A verdict lowers the consistency of the turn that it arrives in, but is another reply's slip. */
+function drifted({ reading: { action, consistency, reasons }, odd_habits: odd }) {
+  const inherits = reasons.some((reason) => reason.startsWith("the judge faulted"));
+  return action !== "none" && consistency <= STEADY && (odd.length > 0 || !inherits);
+}
 
 /** The judge answers after the reading is made, so the rules that it found broken are not in it. */
-const faulted = (probes) => probes.flatMap((probe) => probe.verdict?.broken ?? []);
+const faulted = (probes) => [...new Set(probes.flatMap(({ verdict }) => verdict?.broken ?? []))];
 
 export const toneOf = (turn) => (slipped(turn) ? "slip" : "neutral");
 
