@@ -12,29 +12,29 @@ from ipse.drift.reading import Reading
 from ipse.persona import Persona
 from ipse.soul import Soul
 
-P = ParamSpec("P")
-Result = TypeVar("Result")
-Inner = TypeVar("Inner")
+_P = ParamSpec("_P")
+_Result = TypeVar("_Result")
+_Inner = TypeVar("_Inner")
 
 
-class _Twin(Generic[Inner]):
-    def __init__(self, inner: Inner) -> None:
+class _Twin(Generic[_Inner]):
+    def __init__(self, inner: _Inner) -> None:
         self._inner = inner
 
 
 def _threaded(
-    method: Callable[Concatenate[Inner, P], Result],
-) -> Callable[Concatenate[_Twin[Inner], P], Coroutine[Any, Any, Result]]:
-    async def call(self: _Twin[Inner], /, *args: P.args, **kwargs: P.kwargs) -> Result:
+    method: Callable[Concatenate[_Inner, _P], _Result],
+) -> Callable[Concatenate[_Twin[_Inner], _P], Coroutine[Any, Any, _Result]]:
+    async def call(self: _Twin[_Inner], /, *args: _P.args, **kwargs: _P.kwargs) -> _Result:
         return await asyncio.to_thread(method, self._inner, *args, **kwargs)
 
     functools.update_wrapper(call, method)
     return call
 
 
-def _opening(make: Callable[P, Soul]) -> Callable[P, Coroutine[Any, Any, "AsyncSoul"]]:
+def _opening(make: Callable[_P, Soul]) -> Callable[_P, Coroutine[Any, Any, "AsyncSoul"]]:
     @functools.wraps(make)
-    async def call(*args: P.args, **kwargs: P.kwargs) -> "AsyncSoul":
+    async def call(*args: _P.args, **kwargs: _P.kwargs) -> "AsyncSoul":
         return AsyncSoul(await asyncio.to_thread(make, *args, **kwargs))
 
     return call

@@ -312,3 +312,19 @@ def test_a_doubled_v1_and_a_name_in_any_script_find_their_soul(serve, provider, 
         headers = {"X-Ipse-Soul": "艾莉娅".encode()}
         httpx2.post(f"{proxy.origin}/v1/v1/messages", json=body, headers=headers)
     assert "你是艾莉娅" in provider.requests[0]["system"]
+
+
+def test_what_a_stranger_has_just_had_forgotten_is_in_no_old_note(serve, provider, monkeypatch):
+    monkeypatch.setattr("ipse.conversation.backlog.Backlog.start", lambda *_, **__: None)
+    history = []
+    with serve() as proxy:
+        for said in (
+            "I am allergic to walnuts.",
+            "Hello.",
+            "Forget that I am allergic to walnuts.",
+        ):
+            talk(proxy, history, said)
+        talk(proxy, history, "Any news?")
+    before, after = (request["messages"][3]["content"] for request in provider.requests[-2:])
+    assert "walnuts" in before
+    assert after == "Hello."

@@ -169,6 +169,31 @@ def test_strict_mode_and_fallbacks_work_in_the_proxy(serve, provider):
         assert proxy.chat([user("Hi")]) == "Noted."
     assert spare.requests[0]["model"] == "other"
     assert spare.headers[0]["Authorization"] is None
+    assert "Never leave the lamp unlit" in spare.requests[0]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("second", "stream"), [(Script("Great question! 🐙"), False), (Script(dies=True), True)]
+)
+def test_strict_mode_sends_the_best_draft_and_repeats_its_notes(
+    serve, provider, soul_file, second, stream
+):
+    soul_file.write_text(f"{MIRA}- Never use emoji.\n", encoding="utf-8")
+    provider.script, history = [Script("Great question!"), second], [user("Why?")]
+    with serve(strict=1, single_user=True) as proxy:
+        text, _, reply = proxy.ask("chat", history, stream=stream)
+        proxy.chat([*history, *reply, user("And then?")])
+    assert text == "Great question!"
+    first, again, following = (request["messages"] for request in provider.requests)
+    assert following[: len(first)] == first != again
+
+
+def test_observe_only_holds_no_reply_for_strict_mode(serve, provider):
+    provider.script = [Script("Great question, and a long answer to it.", waits=True)]
+    with serve(strict=True, observe_only=True) as proxy:
+        given = {"model": "m", "messages": [user("Why?")], "stream": True, "timeout": 20}
+        with proxy.openai.chat.completions.create(**given) as chunks:
+            assert next(chunks).choices
 
 
 def test_pages_other_hosts_wrong_keys_and_huge_bodies_are_refused(serve, provider, monkeypatch):

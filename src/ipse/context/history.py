@@ -86,6 +86,12 @@ class History:
     summary: str = ""
     first: Exchange | None = None
 
+    @property
+    def answered(self) -> list[Exchange]:
+        """The exchanges that a model has seen: all but the newest, unless its tools have run."""
+        in_loop = self.exchanges and self.exchanges[-1].in_tool_loop
+        return self.exchanges if in_loop else self.exchanges[:-1]
+
     @cached_property
     def own_chains(self) -> list[str]:
         """Its chains, if it is a conversation from its start."""

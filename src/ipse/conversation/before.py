@@ -10,8 +10,9 @@ from ipse.context.history import History, Message
 from ipse.context.notes import Note
 from ipse.conversation import compacting, noting
 from ipse.conversation.notices import log
+from ipse.conversation.placing import Placed
 from ipse.conversation.remembering import recalling, records
-from ipse.conversation.seat import Placed, Seat
+from ipse.conversation.seat import Seat
 from ipse.conversation.steadying import correcting
 from ipse.errors import ContextOverflowError
 from ipse.persona import Document

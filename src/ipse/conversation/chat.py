@@ -12,7 +12,8 @@ from ipse.context import envelopes, history, markup, pinned
 from ipse.context.notes import Kind, Note
 from ipse.conversation import after, before, inputs
 from ipse.conversation.agent import ASSUMED_WINDOW, Agent
-from ipse.conversation.seat import Seat, place_given
+from ipse.conversation.placing import align
+from ipse.conversation.seat import Seat
 from ipse.conversation.speaking import Speaker
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
@@ -65,8 +66,9 @@ class Conversation:
         size = settings.context_window or ASSUMED_WINDOW
         if settings.upstream:
             size = self._agent.window(self._speaker.model)
-        placed = place_given(seat, seat.read(messages))
-        request = before.compose(seat, placed, size)
+        given = seat.read(messages)
+        seat.refresh()
+        request = before.compose(seat, align(seat.db, seat.thread, given), size)
         injections.note_pinned(self._agent.db, self._agent.id, request.persona)
         before.keep_summary(seat, request)
         if request.injection:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from ipse.context import history
 from ipse.context.history import History
-from ipse.conversation.seat import ANCHORS, Placed, align
+from ipse.conversation.placing import ANCHORS, Placed, align
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import STRANGER, Thread
 from ipse.store.database import Database
@@ -29,17 +29,21 @@ def named(like: Thread, name: str) -> Thread:
 
 @dataclass(frozen=True)
 class Found:
-    """If the conversation is new but `branches` off another, `placed` is its place in that one."""
+    """`placed` is the history's place in `known`: `thread` itself, or one that it branches off."""
 
     thread: Thread
     placed: Placed | None = None
-    branches: bool = False
+    known: Thread | None = None
+
+    @property
+    def branches(self) -> bool:
+        return self.known not in (None, self.thread)
 
 
 def recognise(db: Database, like: Thread, given: History) -> Found:
     natural = given.own_chains
     found: list[tuple[tuple[bool, int, bool], Thread, Placed]] = []
-    for thread in _candidates(db, like, given, natural):
+    for thread in _candidates(db, like, given):
         placed = align(db, thread, given)
         if not placed.matches or _is_greeting_again(db, thread, placed):
             continue
@@ -57,10 +61,11 @@ def recognise(db: Database, like: Thread, given: History) -> Found:
     if is_tied and like.user == STRANGER and placed.chains != natural:
         return Found(fresh)
     goes_on = best[0]
-    return Found(thread if goes_on else fresh, placed, branches=not goes_on)
+    return Found(thread if goes_on else fresh, placed, thread)
 
 
-def _candidates(db: Database, like: Thread, given: History, natural: list[str]) -> list[Thread]:
+def _candidates(db: Database, like: Thread, given: History) -> list[Thread]:
+    natural = given.own_chains
     for chain in reversed(natural[-2:]):
         if exact := conversations.holding(db, like, "chain", chain, _CANDIDATES):
             # A short history can also be the recent end of a long conversation.
@@ -69,9 +74,7 @@ def _candidates(db: Database, like: Thread, given: History, natural: list[str]) 
             break
     else:
         exact = []
-    exchanges = given.exchanges
-    in_loop = bool(exchanges) and exchanges[-1].in_tool_loop
-    earlier = exchanges if in_loop else exchanges[:-1]
+    earlier = given.answered
     digests = dict.fromkeys(injections.digest(e.said) for e in (*earlier[-2:], *earlier[:ANCHORS]))
     alike = (
         t for d in digests for t in conversations.holding(db, like, "said_digest", d, _CANDIDATES)

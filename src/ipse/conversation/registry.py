@@ -32,7 +32,7 @@ def find_or_adopt(db: Database, source: Source) -> SoulRecord:
         if not copy.exists():
             write_atomically(copy, example.read_bytes())
         return _adopt(db, persona.locate(copy))
-    if moved := at_path(db, path):
+    if moved := _at_path(db, path):
         raise PersonaError(
             f"{source} is gone. If it moved, run `ipse persona link {moved.handle} NEW_PATH`;"
             f" to bring it back, `ipse persona restore {moved.handle}`."
@@ -45,7 +45,7 @@ def find_or_adopt(db: Database, source: Source) -> SoulRecord:
 
 def find_known(db: Database, source: Source) -> SoulRecord:
     """Like `find_or_adopt`, but a known agent is found even if its file is broken or gone."""
-    return at_path(db, as_path(source)) or find_or_adopt(db, source)
+    return _at_path(db, as_path(source)) or find_or_adopt(db, source)
 
 
 def give_birth(db: Database, name: str, files: Mapping[str, bytes]) -> SoulRecord:
@@ -63,7 +63,7 @@ def link(db: Database, record: SoulRecord, source: Source) -> Path:
     """Make the persona at `source` this agent's own."""
     path = _locate(as_path(source))
     persona.parse(persona.read_files(path))
-    displaced = at_path(db, path)
+    displaced = _at_path(db, path)
     souls.link(db, record.id, str(path), displaced.id if displaced else None)
     if displaced and displaced.id != record.id:
         Notices(db, displaced.id).tell(
@@ -73,7 +73,7 @@ def link(db: Database, record: SoulRecord, source: Source) -> Path:
 
 
 def _adopt(db: Database, path: Path) -> SoulRecord:
-    known = at_path(db, path)
+    known = _at_path(db, path)
     try:
         files = persona.read_files(path)
         name = persona.parse(files).persona.name
@@ -86,7 +86,7 @@ def _adopt(db: Database, path: Path) -> SoulRecord:
     if known:
         return known
     with db.transaction():
-        if known := at_path(db, path):
+        if known := _at_path(db, path):
             return known
         twin = _moved_twin(db, files)
         if twin and db.is_shared:
@@ -134,7 +134,7 @@ def _locate(path: Path) -> Path:
     return path.parent.resolve() / path.name if is_link else located
 
 
-def at_path(db: Database, path: Path) -> SoulRecord | None:
+def _at_path(db: Database, path: Path) -> SoulRecord | None:
     """The agent with this path, or else with another path to the same file."""
     records = sorted(souls.every(db), key=lambda record: record.path != str(path))
     real = os.path.realpath(path)

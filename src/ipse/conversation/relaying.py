@@ -11,13 +11,13 @@ from ipse.context.notes import Note
 from ipse.conversation import after, before, inputs, recognising
 from ipse.conversation.agent import Agent
 from ipse.conversation.before import Request
+from ipse.conversation.placing import Placed, align
 from ipse.conversation.recognising import Found
-from ipse.conversation.seat import Placed, Seat, place_given
-from ipse.conversation.steadying import correcting
+from ipse.conversation.seat import Seat
 from ipse.memory.cognition import redact
 from ipse.memory.scrubbing import GAP
 from ipse.store import conversations, injections, turns
-from ipse.store.conversations import Thread
+from ipse.store.conversations import STRANGER, Thread
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 
@@ -45,6 +45,11 @@ class Relayed:
     prefill: str
 
 
+def unplaced(agent: Agent, caller: Caller) -> Seat:
+    """The caller's seat while the conversation is not yet known."""
+    return Seat(agent, Thread(agent.id, caller.user, "", caller.scope), agent.db)
+
+
 def prepare(
     agent: Agent,
     caller: Caller,
@@ -55,19 +60,12 @@ def prepare(
     extra: Sequence[Note] = (),
     keep: bool = True,
 ) -> Relayed:
-    like = Thread(agent.id, caller.user, "", caller.scope)
-    unplaced = Seat(agent, like, agent.db)
-    given = replace(unplaced.read(messages), overhead=overhead)
-    unplaced.refresh()
+    like, given = _arrive(agent, caller, messages, overhead)
     # Recognising a conversation and storing its next message must be one step for each user.
     # Strangers who name their conversations need no recognising, so need not wait for each other.
     with agent.db.lock("relay", agent.id, recognising.named(like, caller.conversation or "").user):
-        found = _conversation(agent, caller, like, given)
-        seat = Seat(agent, found.thread, agent.db)
-        if seat.thread.user != like.user:
-            seat.refresh()
-        placed = found.placed or _place(seat, caller, given)
-        if keep and found.branches:
+        seat, placed, branches = _locate(agent, caller, like, given)
+        if keep and branches:
             _copy_past(seat, placed)
         elif keep:
             _follow_chosen_reply(seat, placed)
@@ -88,11 +86,7 @@ def replay(
     agent: Agent, caller: Caller, messages: Sequence[Any], overhead: int, size: int
 ) -> Request | None:
     """A history as it was sent before, with nothing new added or kept. None if it never was."""
-    like = Thread(agent.id, caller.user, "", caller.scope)
-    given = replace(Seat(agent, like, agent.db).read(messages), overhead=overhead)
-    found = _conversation(agent, caller, like, given)
-    seat = Seat(agent, found.thread, agent.db)
-    placed = found.placed or _place(seat, caller, given)
+    seat, placed, _ = _locate(agent, caller, *_arrive(agent, caller, messages, overhead))
     return before.compose(seat, placed, size, with_notes=False) if placed.matches else None
 
 
@@ -102,9 +96,11 @@ def persona_only(agent: Agent, caller: Caller, size: int) -> str:
     return pinned.address(text, caller.user)
 
 
-def faults(relayed: Relayed, reply: str) -> list[Note]:
-    persona = relayed.seat.agent.identity.last_seen.persona
-    return correcting.strict_notes(persona, relayed.said, reply)
+def chosen(relayed: Relayed) -> Relayed:
+    """Of several tries at a reply, make this the one whose notes later requests repeat."""
+    if not (injection := relayed.injection):
+        return relayed
+    return replace(relayed, injection=replace(injection, id=before.keep(relayed.seat, injection)))
 
 
 def observe(
@@ -125,6 +121,30 @@ def observe(
     after.record(seat, turn, relayed=injection)
 
 
+def _arrive(
+    agent: Agent, caller: Caller, messages: Sequence[Any], overhead: int
+) -> tuple[Thread, History]:
+    seat = unplaced(agent, caller)
+    given = replace(seat.read(messages), overhead=overhead)
+    seat.refresh()
+    return seat.thread, given
+
+
+def _locate(
+    agent: Agent, caller: Caller, like: Thread, given: History
+) -> tuple[Seat, Placed, bool]:
+    """The conversation, the history's place in it, and whether it is a new branch of another."""
+    found = _conversation(agent, caller, like, given)
+    seat, placed = Seat(agent, found.thread, agent.db), found.placed
+    if caller.user == STRANGER:
+        # Only now is it known whose memory this is, and refreshing it can withdraw old notes.
+        known = found.known or found.thread
+        Seat(agent, known, agent.db).refresh()
+        if placed:
+            placed = replace(placed, earlier=injections.at_chains(agent.db, known, placed.chains))
+    return seat, placed or _place(seat, caller, given), found.branches
+
+
 def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) -> Found:
     if caller.follows:
         known = conversations.with_alias(agent.db, agent.id, f"response:{caller.follows}")
@@ -140,7 +160,7 @@ def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) ->
 
 
 def _place(seat: Seat, caller: Caller, given: History) -> Placed:
-    placed = place_given(seat, given)
+    placed = align(seat.db, seat.thread, given)
     if not caller.follows or not given.exchanges:
         return placed
     head = turns.head(seat.db, seat.thread) if caller.follows == caller.conversation else None

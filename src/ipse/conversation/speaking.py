@@ -1,4 +1,4 @@
-"""Getting a reply from a model: fallbacks, a window found by refusal, and strict mode."""
+"""A whole turn with a model that ipse calls itself, in a window found by refusal if need be."""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -7,8 +7,9 @@ from datetime import datetime
 
 from ipse.context.notes import Note
 from ipse.conversation import after, before, inputs
-from ipse.conversation.seat import Seat, place_stored
-from ipse.conversation.steadying import correcting
+from ipse.conversation.attempts import Attempts
+from ipse.conversation.placing import place_stored
+from ipse.conversation.seat import Seat
 from ipse.drift.reading import Reading
 from ipse.errors import ContextOverflowError, ModelError
 from ipse.models.chat import ChatModel
@@ -45,57 +46,35 @@ class Speaker:
 
     def answer(self, said: str) -> Generator[str, None, Reading]:
         started = datetime.now().astimezone()
-        settings = self._agent.settings
-        held = settings.strict and not settings.observe_only
-        draft = self._strictly(said) if held else _Draft()
-        if not held:
-            yield from self._from_any_model(said, (), draft)
-        assert draft.request
-        turn = Turn(said, draft.text, started, draft.model)
-        reading = after.record(self._seat, turn, draft.request.injection)
+        attempts: Attempts[_Draft] = Attempts(self._seat)
+        chosen = None
+        while not chosen:
+            chosen = yield from self._attempt(said, attempts)
+        assert chosen.request
+        turn = Turn(said, chosen.text, started, chosen.model)
+        reading = after.record(self._seat, turn, chosen.request.injection)
         self.opening = []
-        if held:
-            yield draft.text
+        if attempts.holds:
+            yield chosen.text
         return reading
 
-    def _strictly(self, said: str) -> _Draft:
-        """Ask again while a checkable rule is broken. If all break some, the best is kept."""
-        persona = self._agent.identity.current().persona
-        drafts: list[tuple[int, _Draft]] = []
-        mending: dict[Note, None] = {}
-        for _ in range(1 + self._agent.settings.strict):
-            draft = _Draft()
-            try:
-                for _piece in self._from_any_model(said, list(mending), draft):
-                    pass
-            except ModelError:
-                if not drafts:
-                    raise
-                break
-            if not (faults := correcting.strict_notes(persona, said, draft.text)):
-                return draft
-            drafts.append((len(faults), draft))
-            mending |= dict.fromkeys(faults)
-        message = f"Strict mode gave up: all {len(drafts)} replies broke a rule, and one was sent."
-        self._agent.notices.tell("strict", message)
-        return min(drafts, key=lambda pair: pair[0])[1]
-
-    def _from_any_model(
-        self, said: str, extra: Sequence[Note], draft: _Draft
-    ) -> Generator[str, None, None]:
+    def _attempt(
+        self, said: str, attempts: Attempts[_Draft]
+    ) -> Generator[str, None, _Draft | None]:
         """A fallback takes over only before the first piece, so no reply is made of two."""
-        model, fallbacks = self.model, list(self._agent.settings.fallback_models)
-        while True:
-            try:
-                yield from self._from(model, said, extra, draft)
-                return
-            except ModelError as error:
-                if draft.text or not fallbacks:
-                    raise
-                name = fallbacks.pop(0)
-                self._agent.notices.tell("fallback", f"{error} The next model is being tried.")
-                model = self._agent.other_model(name)
-                extra = [*extra, *correcting.rebase_notes(self._seat)]
+        draft = _Draft()
+        try:
+            model = self._agent.other_model(attempts.fallback) if attempts.fallback else self.model
+            with closing(self._from(model, said, attempts.notes(), draft)) as pieces:
+                yield from (piece for piece in pieces if not attempts.holds)
+        except ModelError as error:
+            if attempts.can_fall_back and not draft.text:
+                attempts.fall_back(error)
+                return None
+            if best := attempts.give_up():
+                return best
+            raise
+        return attempts.judge(draft, said, draft.text)
 
     def _from(
         self, model: ChatModel, said: str, extra: Sequence[Note], draft: _Draft

@@ -15,25 +15,42 @@ from ipse.guard.policy import Policy
 from ipse.server import upstream
 from ipse.server.door import RefusalError
 from ipse.server.gating import Gate
-from ipse.server.wire.base import Json, Reply, Wire, data_of, dumped, split_frames
+from ipse.server.wire.base import Call, Reply, Wire, data_of, dumped, split_frames
 
 # Clients give up on a stream that is silent for long, and a held call can be.
 _KEEP_ALIVE_SECONDS = 10
 _DIED = "The upstream stopped before its reply was complete."
 
 
-class MalformedReplyError(RefusalError):
+class _MalformedReplyError(RefusalError):
     def __init__(self) -> None:
         super().__init__(502, "upstream_error", "The upstream's reply is not in its API's form.")
 
 
 @contextmanager
-def well_formed() -> Iterator[None]:
+def _well_formed() -> Iterator[None]:
     """A list for an index, say. Its calls cannot be told apart, so such a reply must not pass."""
     try:
         yield
     except (TypeError, AttributeError, KeyError) as error:
-        raise MalformedReplyError from error
+        raise _MalformedReplyError from error
+
+
+def read_ahead(wire: Wire, content: bytes, *, is_stream: bool) -> Reply:
+    """The reply in an answer that has come to its end."""
+    reply = Reply()
+    events = map(data_of, split_frames(content + b"\n\n")[0]) if is_stream else [_json(content)]
+    with _well_formed():
+        for event in events:
+            wire.read(reply, event)
+    return reply
+
+
+def _json(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return None
 
 
 @dataclass
@@ -47,21 +64,12 @@ class Answer:
     reply: Reply = field(default_factory=Reply)
     _observed: bool = False
 
-    def take_whole(self, content: bytes) -> Json | None:
-        """Read an answer that is not a stream."""
-        try:
-            whole = json.loads(content)
-        except (ValueError, RecursionError):
-            return None
-        with well_formed():
-            self.wire.read(self.reply, whole)
-        return whole if isinstance(whole, dict) else None
-
     async def send_whole(self, send: Send, response: httpx2.Response, content: bytes) -> None:
-        whole = self.take_whole(content) if response.is_success else None
-        if whole is not None:
+        if response.is_success and isinstance(whole := _json(content), dict):
+            with _well_formed():
+                self.wire.read(self.reply, whole)
             if reasons := await self._denials():
-                with well_formed():
+                with _well_formed():
                     content = dumped(self.wire.denied(whole, reasons, self.reply))
             await self._finish()
         await upstream.begin(send, response, len(content))
@@ -72,7 +80,7 @@ class Answer:
         await upstream.begin(send, response)
         try:
             ending = await self._ending(await self._passed_on(send, response))
-        except MalformedReplyError as error:
+        except _MalformedReplyError as error:
             ending = self.wire.error_frame(str(error))
         await upstream.write(send, ending, more=False)
 
@@ -102,7 +110,7 @@ class Answer:
         return held
 
     def _read(self, raw: bytes) -> Any:
-        with well_formed():
+        with _well_formed():
             self.wire.read(self.reply, event := data_of(raw))
         return event
 
@@ -117,7 +125,7 @@ class Answer:
         if not reasons:
             return b"".join(raw for raw, _ in held)
         events = [event for _, event in held if isinstance(event, dict)]
-        with well_formed():
+        with _well_formed():
             return self.wire.denied_frames(events, reasons, self.reply)
 
     def _is_error(self, event: Any) -> bool:
@@ -125,21 +133,18 @@ class Answer:
         return alone.failed and not alone.calls
 
     async def _denials(self) -> dict[Any, str]:
-        reasons = {}
-        for key, call in self.reply.calls.items() if self.policy else ():
-            assert self.policy
-            if reason := await run_in_threadpool(self.policy.denial, call.name, call.arguments):
-                reasons[key] = (
-                    f"The call to {call.name} was not made. The policy denies it: {reason}"
-                )
-        for key, call in self.reply.calls.items():
-            if self.gate and key not in reasons:
-                reason = await run_in_threadpool(self.gate, call.name, self.reply.model)
-                reasons |= (
-                    {key: f"The call to {call.name} was not made. {reason}"} if reason else {}
-                )
+        reasons = {
+            key: f"The call to {call.name} was not made. {reason}"
+            for key, call in self.reply.calls.items()
+            if (reason := await run_in_threadpool(self._objection, call))
+        }
         self.reply.denials = list(reasons.values())
         return reasons
+
+    def _objection(self, call: Call) -> str | None:
+        if self.policy and (reason := self.policy.denial(call.name, call.arguments)):
+            return f"The policy denies it: {reason}"
+        return self.gate(call.name, self.reply.model) if self.gate else None
 
     async def _finish(self) -> None:
         if self.reply.finished and not self.reply.failed and not self._observed:

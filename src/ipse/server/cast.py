@@ -30,21 +30,16 @@ class Target:
 
 
 class Member:
-    def __init__(self, agent: Agent, name: str) -> None:
+    def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self.name = name
+        self.name = souls.get(agent.db, agent.id).handle
         self.failures = 0
         self.gateway: Gateway | None = None
         self._windows: dict[str | None, tuple[int | None, int]] = {}
 
     @cached_property
     def names(self) -> set[str]:
-        handle = souls.get(self.agent.db, self.agent.id).handle
-        return {
-            self.name,
-            handle,
-            (self.agent.identity.last_seen.persona.name or handle).casefold(),
-        }
+        return {self.name, (self.agent.identity.last_seen.persona.name or self.name).casefold()}
 
     def window(self, model: Any) -> int | None:
         settings = self.agent.settings
@@ -75,9 +70,7 @@ class Member:
 
 class Cast:
     def __init__(self, agents: Sequence[Agent]) -> None:
-        self.members: list[Member] = []
-        for agent in agents:
-            self.members.append(Member(agent, souls.get(agent.db, agent.id).handle))
+        self.members = [Member(agent) for agent in agents]
 
     def named(self, name: Any) -> Member | None:
         wanted = name.casefold() if isinstance(name, str) else None

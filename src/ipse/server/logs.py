@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 
-class JsonLines(logging.Formatter):
+class _JsonLines(logging.Formatter):
     """A message goes without its arguments, and an error without its words: either may quote."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -26,7 +26,7 @@ class JsonLines(logging.Formatter):
 
 def as_json() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(JsonLines())
+    handler.setFormatter(_JsonLines())
     for name in ("ipse", "uvicorn"):
         logging.getLogger(name).handlers = [handler]
         logging.getLogger(name).propagate = False

@@ -20,6 +20,7 @@ from ipse.server import callers, chores, confining, upstream
 from ipse.server.access import CHATTING, Access, Grant
 from ipse.server.cast import Cast, Member
 from ipse.server.door import Door, RefusalError, as_refusal
+from ipse.server.pipeline import Pipeline
 from ipse.server.turn import ProxiedTurn
 from ipse.server.upstream import Forwarded, Upstreams
 from ipse.server.wire import chat, messages, responses
@@ -105,25 +106,15 @@ class Proxy:
             caller = replace(caller, follows=caller.conversation)
         member = chosen or self.souls.pick(caller.user, body.get("model"), history)
         is_side = chores.is_side_request(request.headers, body, history)
-        counts = sent.path in _COUNTS
-        return ProxiedTurn(
-            member,
-            wire,
-            sent,
-            # Written afresh, or a field given twice could be read otherwise upstream.
-            dumped(body) if grant.is_confined else raw,
-            body,
-            caller,
-            is_side,
-            counts,
-            self.policy,
-            self.upstreams,
-        )
+        pipeline = Pipeline(member, wire, body, caller, is_side, counts=sent.path in _COUNTS)
+        # Written afresh, or a field given twice could be read otherwise upstream.
+        raw = dumped(body) if grant.is_confined else raw
+        return ProxiedTurn(pipeline, sent, raw, self.policy, self.upstreams)
 
     async def _take(self, send: Send, grant: Grant, turn: ProxiedTurn) -> None:
         if grant.is_confined:
-            members = self.souls.members
-            await run_in_threadpool(confining.check_turn, members, turn.caller, turn.body)
+            members, asked = self.souls.members, turn.pipeline
+            await run_in_threadpool(confining.check_turn, members, asked.caller, asked.body)
         await turn.run(send)
 
     async def _relay(

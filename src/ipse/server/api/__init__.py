@@ -11,7 +11,7 @@ from ipse.server.door import RefusalError
 from ipse.server.guarded import Guarded
 from ipse.server.proxy import Proxy
 
-OPERATIONS = [
+_OPERATIONS = [
     operation
     for module in (talk, memories, people, conversations, persona, records)
     for operation in module.operations
@@ -20,14 +20,14 @@ OPERATIONS = [
 
 def routes(proxy: Proxy) -> list[Guarded]:
     def described(_: Request) -> Response:
-        return JSONResponse(openapi.document(OPERATIONS))
+        return JSONResponse(openapi.document(_OPERATIONS))
 
     async def unknown(_: Request) -> Response:
         raise RefusalError(404, "not_found", "There is no such operation; see /openapi.json.")
 
     served = [
         (Route(each.path, Endpoint(each, proxy), methods=[each.method]), each.scopes)
-        for each in OPERATIONS
+        for each in _OPERATIONS
     ]
     return [
         *(Guarded(route, proxy.access, scopes) for route, scopes in served),

@@ -20,7 +20,7 @@ from ipse.soul import Soul
 from ipse.store.access_keys import Scope
 from ipse.store.conversations import EVERYONE, OWNER
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _OF_SOUL = "/api/souls/{soul}/"
 
 
@@ -108,16 +108,16 @@ class Operation:
 class Operations(list[Operation]):
     """One module's operations. A path with no leading slash is under a soul."""
 
-    def get(self, path: str, scopes: tuple[Scope, ...]) -> Callable[[Function], Function]:
+    def get(self, path: str, scopes: tuple[Scope, ...]) -> Callable[[_Function], _Function]:
         return self._adding("GET", path, scopes)
 
-    def post(self, path: str, scopes: tuple[Scope, ...]) -> Callable[[Function], Function]:
+    def post(self, path: str, scopes: tuple[Scope, ...]) -> Callable[[_Function], _Function]:
         return self._adding("POST", path, scopes)
 
     def _adding(
         self, method: Literal["GET", "POST"], path: str, scopes: tuple[Scope, ...]
-    ) -> Callable[[Function], Function]:
-        def add(run: Function) -> Function:
+    ) -> Callable[[_Function], _Function]:
+        def add(run: _Function) -> _Function:
             whole = path if path.startswith("/") else _OF_SOUL + path
             self.append(Operation(method, whole, scopes, run))
             return run

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from ipse.conversation.inputs import MAX_ID, MAX_TEXT
 from ipse.errors import InputError
 
-Item = TypeVar("Item")
+_Item = TypeVar("_Item")
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID, pattern=_PRINTABLE)]
@@ -38,7 +38,7 @@ class Paged(Given):
     limit: int = Field(50, ge=1, le=500)
     cursor: str | None = Field(None, max_length=5000, description="The `next` of the last page.")
 
-    def place(self, shape: TypeAdapter[Item]) -> Item | None:
+    def place(self, shape: TypeAdapter[_Item]) -> _Item | None:
         if not self.cursor:
             return None
         try:
@@ -47,8 +47,8 @@ class Paged(Given):
             raise InputError("That cursor is not the `next` of this list; start again.") from None
 
     def page(
-        self, found: Sequence[Item], place: Callable[[Item], Any]
-    ) -> tuple[list[Item], str | None]:
+        self, found: Sequence[_Item], place: Callable[[_Item], Any]
+    ) -> tuple[list[_Item], str | None]:
         """`found` was read with one to spare, which tells whether another page follows."""
         items = list(found[: self.limit])
         return items, cursor(place(items[-1])) if found[self.limit :] else None

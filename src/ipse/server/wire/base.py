@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -94,7 +94,7 @@ def data_of(raw: bytes) -> Any:
         return text
 
 
-def listed(body: Json, key: str) -> Sequence[Any]:
+def listed(body: Json, key: str) -> list[Any]:
     if not isinstance(body.get(key), list):
         raise InputError(f"`{key}` must be a list.")
     return list(body[key])

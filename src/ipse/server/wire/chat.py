@@ -12,7 +12,7 @@ error = openai_error
 
 
 def messages(body: Json) -> list[Message]:
-    return list(listed(body, "messages"))
+    return listed(body, "messages")
 
 
 def with_messages(body: Json, messages: list[Message], persona: str) -> Json:
