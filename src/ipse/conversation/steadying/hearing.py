@@ -22,7 +22,7 @@ def hear(agent: Agent, text: str) -> Feedback:
         return read_feedback(text)
     key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     if (feedback := _heard.get(key)) is None:
-        feedback = read_meaning(text, encoders.load_encoder().encode)
+        feedback = read_meaning(text, encoders.load_encoder().encode_once)
         with _keeping:
             _heard[key] = feedback
             if len(_heard) > _KEPT:
