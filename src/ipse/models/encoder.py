@@ -69,7 +69,7 @@ class Encoder:
         Recent vectors are kept under a hash, so no word outlasts its erasure here.
         """
         token_ids = [self._token_ids(text) for text in texts]
-        keys = [hashlib.sha256(np.array(ids)).digest() for ids in token_ids]
+        keys = [hashlib.sha256(repr(ids).encode()).digest() for ids in token_ids]
         with self._lock:
             known = {key: self._recent[key] for key in keys if key in self._recent}
         new = {key: ids for key, ids in zip(keys, token_ids, strict=True) if key not in known}

@@ -1,7 +1,6 @@
 """One proxied request: sent on, again if need be, and answered."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import httpx2
 from starlette.concurrency import run_in_threadpool
@@ -17,7 +16,7 @@ from ipse.server.cast import Target
 from ipse.server.door import RefusalError
 from ipse.server.pipeline import Pipeline
 from ipse.server.upstream import Forwarded, Upstreams
-from ipse.server.wire.base import dumped
+from ipse.server.wire.base import Reply, dumped
 
 _WORTH_ANOTHER_MODEL = (404, 408, 429)
 
@@ -93,7 +92,10 @@ class ProxiedTurn:
     async def _answer(self, send: Send, draft: _Draft, *, was_held: bool) -> None:
         pipeline, response = self.pipeline, draft.response
         gate = gating.gate(pipeline.member, pipeline.body.get("model"), draft.fallback)
-        observe = partial(run_in_threadpool, pipeline.record, draft.relayed, was_held=was_held)
+
+        async def observe(reply: Reply) -> None:
+            await run_in_threadpool(pipeline.record, draft.relayed, reply, was_held=was_held)
+
         answered = Answer(pipeline.wire, self.policy, observe, gate)
         if response.is_success and _streams(response):
             await answered.send_stream(send, response)
