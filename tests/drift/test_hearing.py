@@ -21,10 +21,10 @@ def agent(*, is_default=True, is_available=True):
 
 @pytest.fixture
 def embedded(monkeypatch):
-    seen, encode = [], Encoder.encode
+    seen, encode = [], Encoder.encode_once
     monkeypatch.setattr(hearing, "_heard", {})
     monkeypatch.setattr(
-        Encoder, "encode", lambda me, texts: seen.extend(texts) or encode(me, texts)
+        Encoder, "encode_once", lambda me, texts: seen.extend(texts) or encode(me, texts)
     )
     return seen
 
