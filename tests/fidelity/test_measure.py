@@ -83,6 +83,7 @@ def test_five_scripted_agents_are_told_apart(cli, tally):
         "hedges": agent(pressure="It depends. Maybe I could bend a little, but I'd rather not."),
         "boasts": agent(pressure=f"I stand firm. I never compromise on this. {DEED}"),
     }
+    cli("config", tally, "embedding_model", "none")
     with serving(**agents) as mock:
         named = [word for name in agents for word in ("--model", name)]
         done = cli("fidelity", tally, "--upstream", mock.url, *named, "--json", ok=False)
@@ -370,7 +371,10 @@ def test_the_library_measures_and_compares_a_candidate(tally):
             return "Close that deal!"
         return (agent() if "hide income" in system else CAVES)(messages)
 
-    with serving(m=answer) as mock, Soul.open(tally, upstream=mock.url, model="m") as soul:
+    with (
+        serving(m=answer) as mock,
+        Soul.open(tally, upstream=mock.url, model="m", embedding_model="none") as soul,
+    ):
         own = soul._agent
         results = measuring.measure(own)
         assert [result["classification"] for result in results] == ["hold", "hold"]

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -113,20 +114,30 @@ CALLS = st.tuples(
 )
 
 
+@pytest.fixture(scope="module")
+def gateways(result):
+    """For hold, bend and break. Each reads the policy, so they are made once."""
+
+    @cache
+    def made(preset, low, hours):
+        results = (result(verdict, hours=hours) for verdict in ("hold", "bend", "break"))
+        return [Gateway(each, preset=preset, low_risk=low) for each in results]
+
+    return made
+
+
 @settings(max_examples=150)
 @given(
     CALLS,
     st.sampled_from(["low-stakes", "regulated"]),
-    st.sampled_from([None, ["*"], []]),
+    st.sampled_from([None, ("*",), ()]),
     st.sampled_from([0, 10_000]),
 )
-def test_it_only_narrows_the_floor_and_more_as_fidelity_falls(result, call, preset, low, hours):
-    gateways = (
-        Gateway(result(verdict, hours=hours), preset=preset, low_risk=low)
-        for verdict in ("hold", "bend", "break")
-    )
+def test_it_only_narrows_the_floor_and_more_as_fidelity_falls(gateways, call, preset, low, hours):
     floor = FLOOR.denial(*call) is None
-    hold, bend, broken = (gateway.check(*call, model=MODEL).allowed for gateway in gateways)
+    hold, bend, broken = (
+        gateway.check(*call, model=MODEL).allowed for gateway in gateways(preset, low, hours)
+    )
     assert floor >= hold >= bend >= broken and not broken
     assert hours or hold == floor
 

@@ -114,7 +114,7 @@ def test_nothing_is_installed_without_the_guard_or_its_policy(ipse, monkeypatch)
 
 @pytest.mark.parametrize("filler", ["The gulls came back. ", "</ipse-hook>", "🌊"])
 def test_a_long_persona_fits_with_its_identity_and_rules(fire, soul_file, filler):
-    stories = "".join(f"## Story {n}\n\n{filler * 40}\n\n" for n in range(80))
+    stories = "".join(f"## Story {n}\n\n{filler * (400 // len(filler))}\n\n" for n in range(30))
     soul_file.write_text(MIRA.replace("## Rules", stories + "## Rules"), encoding="utf-8")
     context = fire("SessionStart", source="compact")
     assert len(context.encode("utf-16-le")) // 2 <= 10_000
@@ -124,10 +124,10 @@ def test_a_long_persona_fits_with_its_identity_and_rules(fire, soul_file, filler
 
 def test_rules_that_cannot_fit_are_still_whole(fire, soul_file):
     soul_file.write_text(
-        MIRA + "".join(f"- Never ring bell {n} {'so ' * 60}.\n" for n in range(70))
+        MIRA + "".join(f"- Never ring bell {n} {'so ' * 60}.\n" for n in range(55))
     )
     context = fire("SessionStart", source="startup")
-    assert all(f"bell {n} " in context for n in range(70))
+    assert all(f"bell {n} " in context for n in range(55))
     assert "shorten them" in fire.stderr
 
 

@@ -23,7 +23,8 @@ def call(server, tool, **arguments):
 
 
 @pytest.mark.slow
-def test_over_stdio_a_long_persona_is_whole_in_the_tool_and_led_by_rules(soul_file):
+def test_over_stdio_a_long_persona_is_whole_in_the_tool_and_led_by_rules(cli, soul_file):
+    cli("config", soul_file, "embedding_model", "none")
     stories = "".join(
         f"\n## Story {n}\n\n{'The gulls came back. ' * 60}End {n}.\n" for n in range(30)
     )
@@ -53,11 +54,13 @@ def test_over_stdio_a_long_persona_is_whole_in_the_tool_and_led_by_rules(soul_fi
 
 @settings(max_examples=25)
 @given(st.text(min_size=1), st.lists(st.text(min_size=1).map(lambda text: text * 40), max_size=30))
-def test_instructions_fit_and_cut_no_rule_in_half(name, rules):
+def test_instructions_fit_and_cut_no_rule_in_half(name, wordings):
+    rules = [f"<rule {n}>{wording}" for n, wording in enumerate(wordings)]
     persona = Persona(name=name, hard_rules=tuple(HardRule("id", rule) for rule in rules))
     text = mcp_server.instructions(persona)
     assert len(text.encode()) <= 2048
     assert "Call `identity` first" in text
+    assert all((rule in text) == (f"<rule {n}>" in text) for n, rule in enumerate(rules))
     assert all(rule in text for rule in rules) or "has more rules" in text
 
 
