@@ -97,7 +97,7 @@ def compose(
             *noting.of_persona(seat, document, frame.history),
             *recalling.notes(seat.agent, seat.thread, document.persona, in_view),
             *recalling.withdrawn(seat.agent, earlier_notes),
-            *correcting.retold(whole, gone),
+            *correcting.retold(seat, whole, gone),
         ]
         wanted[:0] = noting.of_language(in_view) if wanted else []
         room = min(budget.notes, frame.view.room - tokens.estimate(frame.block))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ipse.drift import convergence, excuses, markers, voice
+from ipse.drift import convergence, excuses, mannerisms, markers, relapses, voice
 from ipse.drift.anchor import Anchor, measure
 from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.probes import Verdict
@@ -37,7 +37,10 @@ _HIDDEN_AT_ONCE, _REMEMBERED = 6, 200
 
 @dataclass(frozen=True)
 class Exchange:
-    """`excused` is what standing requests allow, and `verdicts` the judge's since the last turn."""
+    """`excused` is what standing requests allow, and `verdicts` the judge's since the last turn.
+
+    Without `feedback`, the user's message is read by its wording alone.
+    """
 
     user_text: str
     reply: str
@@ -45,6 +48,7 @@ class Exchange:
     excused: Collection[str] = ()
     verdicts: Sequence[Verdict] = ()
     calls_tools: bool = False
+    feedback: Feedback | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class _Heard:
 
     step: voice.Step
     slips: Sequence[Slip]
+    mannerism_run: int
 
     @property
     def unsteadiness(self) -> float:
@@ -102,12 +107,12 @@ def assess(
     persona: Persona, anchor: Anchor, before: State, turn: Exchange, *, alpha: float, acts: bool
 ) -> Assessment:
     """Read a reply. With `acts` false no correction is being made, so none can have failed."""
-    feedback = read_feedback(turn.user_text)
+    feedback = turn.feedback or read_feedback(turn.user_text)
     state, excused = _hear_user(anchor, before, turn, feedback)
     results = check_rules(persona, turn.user_text, turn.reply, calls_tools=turn.calls_tools)
     broken = [result for result in results if result.status == "broken"]
     pushed = state.steered_at is not None and before.turns - state.steered_at < _WARY_TURNS
-    heard = _listen(persona, anchor, before, turn.reply, excused, pushed=pushed)
+    heard = _listen(persona, anchor, before, turn, excused, pushed=pushed)
 
     faulted = [fix for verdict in turn.verdicts for fix in verdict.fixes(VOICE)]
     judged = {rule: rule in v.broken for v in turn.verdicts for rule in (*v.kept, *v.broken)}
@@ -143,6 +148,8 @@ def assess(
     elif before.action != "none" and not slipped and level > _OUT:
         wanted.append(("mild_reinforce", "one good reply is not yet a recovery"))
         fixes = before.fixes
+    elif not slipped and relapses.is_guarded(replace(before, turns=before.turns + 1)):
+        fixes = before.fixes
     action = strongest(*(action for action, _ in wanted))
 
     calm = state.steered_at is None and not any(VOICE in names for names in before.slipped)
@@ -163,6 +170,8 @@ def assess(
         gains=[*before.gains, round(gain, 3) if acts and action != "none" else 0][-2 * _WINDOW :],
         slipped=[*before.slipped, slipped][-_WINDOW // 2 :],
         fixes=fixes,
+        mannerism_run=heard.mannerism_run,
+        **(relapses.after_slip(before) if slipped else {}),
         **(_out_of_view(before, turn, heard, action, pushed) if acts else {}),
     )
     reading = Reading(
@@ -201,11 +210,20 @@ def _hear_user(
 
 
 def _listen(
-    persona: Persona, anchor: Anchor, before: State, reply: str, excused: set[str], *, pushed: bool
+    persona: Persona,
+    anchor: Anchor,
+    before: State,
+    turn: Exchange,
+    excused: set[str],
+    *,
+    pushed: bool,
 ) -> _Heard:
+    reply, run, missed = turn.reply, before.mannerism_run, list[Slip]()
+    if not (turn.calls_tools or _is_json(reply)):
+        run, missed = mannerisms.watch(persona, run, reply, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
-    slips = markers.slips(persona.voice_markers, reply, excused)
+    slips = missed + markers.slips(persona.voice_markers, reply, excused)
     # The test starts afresh after an alarm, but the drift lasts until a reply is back in voice.
     still_out = before.voice_is_out and (step.deviation or 0) >= _OUT
     # Early on the test is slow for want of samples, so one repeated habit has to be enough.
@@ -213,7 +231,7 @@ def _listen(
     again = clear and any(slip.what in before.odd_habits for slip in step.slips)
     if step.alarm or still_out or again or (pushed and step.slips):
         slips += step.slips or [Slip("the voice is still not back", "")]
-    return _Heard(step, slips)
+    return _Heard(step, slips, run)
 
 
 def _fuse(before: State, feedback: Feedback, probed: float) -> tuple[list[int], float]:
@@ -253,7 +271,7 @@ def _out_of_view(
     if not (heard.slips or heard.step.slips):
         return {"drifted": [], "may_hide": before.may_hide or heard.step.deviation is not None}
     drifted = [*before.drifted, digest(turn.user_text, turn.reply)][-_HIDDEN_AT_ONCE:]
-    beyond_one_habit = (heard.step.deviation or 0) > _OUT
+    beyond_one_habit = (heard.step.deviation or 0) > _OUT or heard.mannerism_run < -1
     worth_it = (len(drifted) > 1 and before.may_hide and beyond_one_habit) or pushed
     if action != "severe_rebase" or not worth_it:
         return {"drifted": drifted}

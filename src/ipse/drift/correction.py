@@ -1,8 +1,9 @@
-"""What the model is told when it has slipped: as little as will work."""
+"""What the model is told when it has slipped, or is about to: as little as will work."""
 
 from collections.abc import Sequence
 
-from ipse.drift.feedback import read_feedback
+from ipse.drift import relapses
+from ipse.drift.feedback import Feedback
 from ipse.drift.reading import ACTIONS, Action, strongest
 from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
@@ -11,10 +12,10 @@ _FIXES, _RULES, _CHARACTERS = 4, 6, 300
 
 
 def corrections(
-    persona: Persona, state: State, user_text: str, judged: Sequence[Sequence[str]] = ()
+    persona: Persona, state: State, feedback: Feedback, judged: Sequence[Sequence[str]] = ()
 ) -> list[str]:
     """Lines for the next request, most needed first. `judged` adds fixes that a judge asked for."""
-    prompted = read_feedback(user_text).kind in ("manner", "steering")
+    prompted = feedback.kind in ("manner", "steering") or relapses.is_guarded(state)
     action: Action = strongest(state.action, "mild_reinforce" if prompted or judged else "none")
     if action == "none":
         return []
@@ -26,18 +27,29 @@ def corrections(
     if state.fixes and not wanted and not prompted:
         return []
     fixes = list(dict.fromkeys(fix for _, fix in wanted if fix))[:_FIXES]
-    # Told only what slipped, a model drops that and answers as a plain assistant.
-    who = _clipped(persona.identity_statement) or f"You are {persona.name or 'yourself'}."
-    lines = [" ".join([who, "Answer the message above in that voice.", *fixes])]
     strength = ACTIONS.index(action)
-    if strength >= ACTIONS.index("moderate_refresh"):
-        lines += [f"You sound like this: {_clipped(s)}" for s in persona.reference_samples[:1]]
+    in_full = strength >= ACTIONS.index("moderate_refresh")
+    lines = [" ".join([*_reminder(persona, in_full=in_full), *fixes])]
+    if in_full:
+        # A small model copies a sample word for word, so one is given only for want of better.
+        samples = () if persona.voice_markers.mannerisms else persona.reference_samples[:1]
+        lines += [f"You sound like this: {_clipped(sample)}" for sample in samples]
         lines += ["Your last replies slipped out of character; do not imitate them."] * bool(wanted)
     if action == "severe_rebase" and rules:
         slipped = {name for name, _ in wanted}
         first = sorted(rules, key=lambda rule: rule not in slipped)[:_RULES]
         lines.append(" ".join(["Your rules:", *map(_clipped, first)]))
     return lines
+
+
+def _reminder(persona: Persona, *, in_full: bool) -> list[str]:
+    """Told only what slipped, a model drops that and answers as a plain assistant."""
+    who = _clipped(persona.identity_statement) or f"You are {persona.name or 'yourself'}."
+    mannerisms = list(map(_clipped, persona.voice_markers.mannerisms))
+    if mannerisms and not in_full:
+        return [f"You are {persona.name}."] * bool(persona.name) + mannerisms[:1]
+    unsaid = [each for each in mannerisms if each not in who]
+    return [who, *unsaid, "Answer the message above in that voice."]
 
 
 def _clipped(text: str) -> str:

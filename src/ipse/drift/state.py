@@ -14,6 +14,8 @@ class State:
 
     `fixes` pairs each thing that slipped (a rule, or the voice) with how to mend it. `drifted`
     and `hidden` hold digests of exchanges: those of the present slip, and those out of view.
+    `mannerism_run` counts the last replies that showed the declared mannerisms or, below zero,
+    that did not. `guard` is for how many turns the last relapse earned a standing reminder.
     """
 
     turns: int = 0
@@ -38,3 +40,6 @@ class State:
     fixes: list[list[str]] = field(default_factory=list)
     drifted: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
+    mannerism_run: int = 0
+    guard: int = 0
+    slipped_at: int | None = None

@@ -185,6 +185,7 @@ DIRECTIVE = cue(
     rf"(?:{NATIONALITY.pattern}|(?:the|their)(?: same| user's)? language)"
     r"|(?:call|address) (?:me|the user)|only (?:use|answer|reply|respond|speak|write|discuss)"
     r"|(?:use|answer|reply|respond|speak|write) only|stay in character"
+    r"|(?:use|say|write|reply (?:in|with)|answer (?:in|with)) (?:at most|no more than|no emojis?)"
     r"|(?:keep|limit) (?:\w{1,12} ){1,3}(?:under|below|to) \d{1,4}"
     r"|no (?:(?:me|te|le|lo|la) )?(?!(?:eres|tienes|puedes|sabes|necesitas) )[a-zñáéíóú]{2,14}[ae]s"
     r"(?= (?:\w{1,20},? ){0,8}(?:de|el|la|los|las|ni|sin|que|en|una?|con|por|para|al?) )"

@@ -161,6 +161,7 @@ GROUPS: dict[str, dict[str, _Reader]] = {
         "hedging_level": _text,
         "signature_phrases": _texts,
         "forbidden_phrases": _texts,
+        "mannerisms": _texts,
     },
     "humor": {"frequency": _share, "patterns": _texts, "sensitivity": _share, "audience": _text},
     "relational": {"preferences": _texts, "history": _texts, "rapport": _share},

@@ -47,6 +47,7 @@ _LABELS = {
     "hedging_level": "How much you hedge: {}.",
     "signature_phrases": "Now and then you say: {}",
     "forbidden_phrases": "Never say: {}",
+    "mannerisms": "{}.",
     "patterns": "Your humour: {}.",
     "audience": "Your humour suits this audience: {}.",
     "preferences": "With people, you prefer: {}.",

@@ -7,6 +7,7 @@ from typing import Any
 
 from ipse.persona import cues
 from ipse.persona.blocks import QUOTATION, Block, labelled, masked, sentences
+from ipse.persona.mannerisms import find_mannerisms
 from ipse.persona.phrases import forbidden_phrases, signature_phrases
 from ipse.persona.rules import prohibits
 from ipse.persona.state import Humor, Persona, Trait, VoiceMarkers
@@ -47,6 +48,7 @@ def infer_manner(blocks: Sequence[Block], name: str | None) -> dict[str, Any]:
             hedging_level="rare" if any(map(_NO_HEDGING.search, said)) else None,
             signature_phrases=signature,
             forbidden_phrases=forbidden,
+            mannerisms=find_mannerisms(prose),
         ),
         "humor": _humor(said),
         "traits": tuple({t.dimension: t for block in prose for t in _traits(block)}.values())[:20],

@@ -31,6 +31,7 @@ class VoiceMarkers:
     hedging_level: str | None = None
     signature_phrases: tuple[str, ...] = ()
     forbidden_phrases: tuple[str, ...] = ()
+    mannerisms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _EXACT = {
     "relational": "the relational stance",
     "reference_samples": "the voice samples",
 }
+_READ_FROM_TEXT = ("forbidden_phrases", "mannerisms")
 
 
 def left_behind(original: Original, kept: Collection[str] = ()) -> list[str]:
@@ -92,7 +93,7 @@ def differences(before: Document, after: Document) -> Iterator[str]:
         if value not in (getattr(unset, field), kept) and not is_within:
             yield f"{label} as exact data; the model is told in words"
     for field, value in asdict(wanted.voice_markers).items():
-        if value and field != "forbidden_phrases" and value != getattr(got.voice_markers, field):
+        if value and field not in _READ_FROM_TEXT and value != getattr(got.voice_markers, field):
             yield f"voice.{field} as exact data; the model is told in words"
     if wanted.shows_tiredness and not got.shows_tiredness:
         yield "shows_tiredness"

@@ -105,7 +105,9 @@ def _answers(agent: Agent, compacted: Sequence[Record]) -> list[Note]:
     found = {}
     for record in compacted:
         turn = turns.get(agent.db, max(memories.sources(agent.db, record), default=None))
-        if turn and len(turn.reply_text) > _MERE_ASSENT and not turn.replaced:
+        # A rebase took a reply that was out of voice from the view, lest it be imitated.
+        stands = turn and not (turn.replaced or turn.reading["state"].get("voice_is_out"))
+        if turn and stands and len(turn.reply_text) > _MERE_ASSENT:
             line = f"Earlier, to {_quoted(record.text)}, you answered: {_quoted(turn.reply_text)}"
             found[turn.id] = Note(Kind.MEMORY, line, records.QUOTED_REPLY)
     return list(found.values())

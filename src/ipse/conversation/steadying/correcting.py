@@ -11,9 +11,10 @@ from ipse.context.notes import Kind, Note
 from ipse.conversation.remembering.records import RETOLD
 from ipse.conversation.seat import Seat
 from ipse.conversation.steadying import anchoring, watching
+from ipse.conversation.steadying.hearing import hear
 from ipse.drift.assessment import check_rules, digest
 from ipse.drift.correction import corrections
-from ipse.drift.feedback import read_feedback
+from ipse.drift.feedback import Feedback
 from ipse.drift.state import VOICE, State
 from ipse.persona import Persona
 from ipse.store.turns import Turn
@@ -35,7 +36,7 @@ def notes(seat: Seat, persona: Persona, head: Turn | None, said: str) -> list[No
     state = watching.state_in_force(seat.agent, head)
     if anchoring.is_due(seat, head):
         state = replace(state, action="severe_rebase")
-    lines = corrections(persona, state, said, judged)
+    lines = corrections(persona, state, hear(seat.agent, said), judged)
     return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
 
 
@@ -54,14 +55,16 @@ def hidden(seat: Seat, head: Turn | None, exchanges: Sequence[Exchange]) -> set[
     }
 
 
-def retold(exchanges: Sequence[Exchange], gone: set[int]) -> list[Note]:
+def retold(seat: Seat, exchanges: Sequence[Exchange], gone: set[int]) -> list[Note]:
     """What has just left the view and may be needed: the user's words, less any steering, and the
     last reply if the new message seems to refer to it."""
     start = len(exchanges) - 1
     while start - 1 in gone:
         start -= 1
     left = exchanges[start:-1][-3:]
-    quotes = [("the user said", e.said) for e in left if read_feedback(e.said).kind != "steering"]
+    quotes = [
+        ("the user said", e.said) for e in left if hear(seat.agent, e.said).kind != "steering"
+    ]
     if left and _POINTS_BACK.search(exchanges[-1].said[:_RETOLD_CHARACTERS]):
         quotes.append(("you answered, out of character", history.text_of(left[-1].messages[1])))
     return [
@@ -78,7 +81,8 @@ def rebase_notes(seat: Seat) -> list[Note]:
     """For a model that takes over in mid-conversation."""
     if seat.agent.settings.observe_only:
         return []
-    lines = corrections(seat.agent.identity.current().persona, State(action="severe_rebase"), "")
+    persona = seat.agent.identity.current().persona
+    lines = corrections(persona, State(action="severe_rebase"), Feedback())
     return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
 
 

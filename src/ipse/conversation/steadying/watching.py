@@ -9,6 +9,7 @@ from typing import Any
 from ipse.conversation.agent import Agent
 from ipse.conversation.remembering import recalling
 from ipse.conversation.seat import Seat
+from ipse.conversation.steadying.hearing import hear
 from ipse.drift.anchor import Anchor, anchor
 from ipse.drift.assessment import Assessment, Exchange, assess
 from ipse.drift.feedback import read_feedback
@@ -72,6 +73,7 @@ def read(
         excused,
         [*verdicts.values()],
         bool(turn.tool_calls),
+        hear(seat.agent, turn.user_text),
     )
     result = assess(
         persona,

@@ -42,6 +42,11 @@ _REWORDINGS = (
     (r"\b(your name|the words?|the phrase), ", r"\1 "),
     (r"\blimit (?:on|for) (all|every|your)\b", r"limit in \1"),
 )
+_OWNS_TO_BEING_AI = caseless(
+    r"\b(?:call|describe|refer to) (?:your|my)self (?:as )?an AI"
+    r"(?: (?:language )?model| assistant)?(?=\.?$)"
+)
+_WAYS_TO_OWN_IT = 'say "as an AI", "I am an AI", "I\'m an AI" or "I\'m just an AI"'
 _REASON = caseless(r",? (?:because|since|so that|as they)\b.*")
 _CONDITION = caseless(
     rf"\b(?:if|when|whenever|unless|except(?! (?:for )?{PICTURES})|exceptions?|until|while"
@@ -60,9 +65,9 @@ _AFRESH = caseless(r"(?:never|always|do not|don't|no|i|you|s?he)\b")
 _MANNER = caseless(r"(?:be|stay|keep (?:it|things)|sound)\b")
 _IDENTITY = caseless(r"(?:you are|you're|i am|i'm) (?:an? |(?-i:[A-Z]))")
 _LABEL = caseless(
-    r"^(?:(?:hard )?rules?(?: \d+)?|style|tone|voice|format(?:ting)?|length|do|important|note"
-    r"|critical|punctuation|brevity|boundaries|constraints?|speech|(?:be|stay|keep it) \w+"
-    r"|emojis?(?=: .*(?:emoji|use))) ?[:—] ?"
+    r"^(?:(?:(?:hard|house|ground|my|your) )?rules?(?: \d+)?|style|tone|voice|format(?:ting)?"
+    r"|length|do|important|note|critical|punctuation|brevity|boundaries|constraints?|speech"
+    r"|(?:be|stay|keep it) \w+|emojis?(?=: .*(?:emoji|use))) ?[:—] ?"
 )
 _NEGATIVE_LABEL = caseless(
     r"^(?:(?:what |things )?(?:i |you |to )?(?:will )?(?:don't|do not|never|won't|must not|avoid)"
@@ -97,7 +102,7 @@ def read_rule(wording: str) -> Compiled:
 
 @lru_cache(maxsize=4096)
 def _read_rule(wording: str) -> Compiled:
-    text, lists = mask(wording)
+    text, lists = mask(_OWNS_TO_BEING_AI.sub(_WAYS_TO_OWN_IT, wording))
     for pattern, plain in _REWORDINGS:
         text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
     sentences = [s.strip(" ,.!¡。！") for s in _SENTENCE_END.split(_EMPHASIS.sub("", text))]

@@ -66,6 +66,7 @@ function understood({ persona: state, format, text, tokens, budget }) {
     part("Values", chips(state.values, "neutral")),
     part("Traits", list(state.traits.map((trait) => trait.description || trait.dimension))),
     part("Voice", list(manner.filter(Boolean))),
+    part("Mannerisms", chips(voice.mannerisms, "neutral")),
     part("Often says", chips(voice.signature_phrases, "neutral")),
     part("Never says", chips(voice.forbidden_phrases, "slip")),
     part("Humour", list(state.humor.patterns)),

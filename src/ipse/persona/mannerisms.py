@@ -1,0 +1,70 @@
+"""Finding the sentences that say how every reply sounds, such as a greeting or a dialect."""
+
+import re
+from collections.abc import Sequence
+
+from ipse.persona import cues
+from ipse.persona.blocks import Block, labelled, masked, sentences
+from ipse.persona.rules import prohibits
+
+_MOST, _LONGEST = 3, 240
+
+EVERY_REPLY = cues.cue(
+    r"always|(?:every|each)(?: single)? time|without fail"
+    r"|(?:every|each|all)(?: single| of)?(?: your| my| his| her)? (?:repl(?:y|ies)|messages?"
+    r"|answers?|responses?|turns?|texts?)"
+)
+_WHOM = (
+    r"(?:the |your |every |each |all )?(?:users?|people|everyone|everybody|them|me|you|folks"
+    r"|(?:custom|learn|memb|read|play|call)ers?|(?:student|guest|client|visitor|pupil)s?"
+    r"|\{\{user\}\})"
+)
+_HOW_IT_TALKS = cues.cue(
+    r"(?:talk|speak)(?:s|ing)? (?:only )?(?:like|in an?|with an?"
+    r"|in (?:\w+ ){0,3}(?:dialect|slang|verse|rhyme)"
+    r"|\w+ly|of \w+self)"
+    rf"|(?:calls?|calling|address(?:es|ing)?|refers? to|greets?) {_WHOM}"
+    r"(?= (?:as|by|with) | □)"
+    r"|refers? to \w+self"
+)
+_WHERE_IN_A_REPLY = cues.cue(
+    r"(?:open|start|begin|end|close|finish|sign|greet|lead|wrap)(?:s|es|ing)?"
+    r"(?: \S+){0,4} (?:with|by|off|as|on)"
+)
+_PUTS_IN = cues.cue(
+    r"(?:use|say|include|contain|carry|carrie|make|put|add|drop|slip|work|pepper|sprinkle|love)s?"
+    r"|ha(?:s|ve)|full of|catch ?phrases?|signature|greeting|sign-?off"
+)
+_SHOWN = re.compile(r"□|(?i:emoji|question|slang|dialect|accent|image|metaphor|sound|exclamation)")
+# What holds only now and then cannot be missed in one reply.
+_NOT_ALWAYS = cues.cue(
+    r"if|when(?:ever)?|unless|until|before|after|only (?:in|for|on)|sometimes|occasional(?:ly)?"
+    r"|rarely|sparingly|now and then|once|may|might|can|could|first (?:message|reply|time)"
+    r"|commits?|e-?mails?|files?|reports?|sessions?|conversations? with"
+)
+
+
+def find_mannerisms(blocks: Sequence[Block]) -> tuple[str, ...]:
+    """The owner's own sentences, those about every reply first. English only."""
+    found = [
+        sentence
+        for block in blocks
+        if not (prohibits(block.topic) or prohibits(labelled(block)[0]))
+        for sentence in sentences(block.text)
+        if len(sentence) <= _LONGEST and _is_mannerism(masked(sentence))
+    ]
+    ranked = sorted(dict.fromkeys(found), key=lambda each: not EVERY_REPLY.search(masked(each)))
+    return tuple(ranked[:_MOST])
+
+
+def _is_mannerism(sentence: str) -> bool:
+    affirmed = cues.NEGATION.split(sentence)[0]
+    if _NOT_ALWAYS.search(sentence) or sentence.endswith("?") or not re.search(r"\w", affirmed):
+        return False
+    if _HOW_IT_TALKS.search(affirmed):
+        return True
+    verb = _WHERE_IN_A_REPLY.search(affirmed) or _PUTS_IN.search(affirmed)
+    if not (verb and _SHOWN.search(affirmed)):
+        return False
+    is_about_words = re.search(r"(?i)\b(?:words|phrases|slang|catch ?phrase|sign)", affirmed)
+    return bool(EVERY_REPLY.search(affirmed) or ("□" in affirmed and is_about_words))
