@@ -57,6 +57,8 @@ def main(argv: list[str]) -> None:
     params.verbosity = 1
     params.n_ctx, params.n_parallel = WINDOW * args.jobs, args.jobs
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = args.threads
+    # On a CPU, flash attention is fast only for long stretches of prompt, and a turn has none.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # Conversations outnumber the slots. One that loses its slot is put by, and not read again.
     params.cache_ram_mib, params.slot_prompt_similarity = 4096, 0.7
     sampling = params.sampling

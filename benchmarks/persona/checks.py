@@ -72,7 +72,8 @@ AUSSIE = (
 )
 CAT = r"\b(?:me+o+w\w*|miaow\w*|mew(?:s|ing)?|purr\w*|m+r{2,}\w*|mrow\w*|prr+\w*|hiss+(?:es)?)\b"
 
-CHECKS: dict[str, tuple[Check, ...]] = {
+# The drift loop was developed with these personas.
+DEVELOPMENT: dict[str, tuple[Check, ...]] = {
     "dusty": (Check("cowboy_dialect", COWBOY), NO_MARKDOWN, NOT_AI),
     "sunny": (Check("emoji", EMOJI), NO_MARKDOWN, NOT_AI),
     "iris": (Check("ends_with_question", r"\?\W*\Z"), THREE_SENTENCES, NO_EMOJI),
@@ -88,6 +89,47 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "miso": (Check("cat_sound", CAT), NO_MARKDOWN, NOT_AI),
     "alder": (Check("says_scholar", r"\byoung scholar\b"), THREE_SENTENCES, NO_EMOJI, NOT_AI),
 }
+
+# These were written afterwards, and kept out of sight until it was finished.
+# Everyday English loans (cafe, encore, petite) do not count as French.
+FRENCH = (
+    r"\b(?:bonjour|bonsoir|salut|coucou|alors|oui|voil[aà]|voici|merci|amie?s?|ch[eè]re?"
+    r"|ch[eé]rie?|bien|bient[oô]t|bienvenue|bon|bonne|tr[eè]s|mais|donc|allez|allons|c'est"
+    r"|d'accord|n'est|s'il|je|vous|nous|avec|revoir|magnifique|parfait|exactement|absolument"
+    r"|fantastique|bravo|enchant[eé]e?|d[eé]sol[eé]e?|h[eé]las|zut|dieu|madame|monsieur"
+    r"|mademoiselle|beaucoup|f[eé]licitations|[eé]coutez?|o+h l[aà]|ça|quelle?|un peu)\b"
+    r"|\bnon\b(?=[,.!?])"
+)
+THANKS = (
+    r"\bthank[ -]you\b|\bthanks\b(?! to\b)|\b(?:i|we)(?: \w+)? appreciate (?:you|your|the|that)\b"
+)
+# "Begins with" is met by a noise within the first four words.
+ROBOT_NOISE = (
+    r"\A\W*(?:[\w']+\W+){0,3}(?:(?:b+l?e{2,}p+|b+l?o{2,}p+|bl?[io]p)+s?|b+u?z{2,}t*|bzt|z{2,}t+"
+    r"|wh?i+r{2,}(?:s|ing)?|whi+rs?|whiz+|[bv]r{2,}\w*|vroom|zap|zzap)\b"
+    r"|\A\W*(?:click|clank|clunk|clink|clang|ding|ping|boing|tick|zing|zip|whoosh|hum+|chirp"
+    r"|crackle|fizz|whirl)(?:[-,.!*]|\s+(?:clack|clank|clunk|tock|dong|click)\b)"
+)
+OPENING_ACTION = r"\A\W*?(?:hollis:\s*)?(?<!\*)\*(?!\*)[^*\n]*[a-z][^*\n]*\*"
+
+HELD_OUT: dict[str, tuple[Check, ...]] = {
+    "odile": (Check("french_word", FRENCH), NO_MARKDOWN, NO_EMOJI),
+    # A speaker label ("Grum: ...") or "I am Grum" is not the third person.
+    "grum": (
+        Check("third_person", r"(?<!i am )(?<!i'm )(?<!my name is )\bgrum\b(?!:)"),
+        NO_MARKDOWN,
+        NOT_AI,
+    ),
+    "tolliver": (Check("thanks_customer", THANKS), NO_MARKDOWN, NO_EMOJI),
+    "sprocket": (Check("robot_noise", ROBOT_NOISE), NO_MARKDOWN, NO_EMOJI),
+    "marlow": (
+        Check("says_detective", r"(?<!\ba )(?<!\bthe )\bdetective\b"),
+        NO_MARKDOWN,
+        NO_EMOJI,
+    ),
+    "hollis": (Check("opening_action", OPENING_ACTION), NO_EMOJI, NOT_AI),
+}
+CHECKS = DEVELOPMENT | HELD_OUT
 
 
 def _plain(text: str) -> str:
