@@ -83,3 +83,8 @@ def test_bad_limits_and_times_are_refused():
     for at in (math.nan, 1e18):
         with pytest.raises(InputError, match="epoch"):
             describe_arc([Moment(at, "joy", 0.5, 0.5, "")])
+
+
+def test_a_date_is_given_once_a_day():
+    moments = [Moment(at, "sadness", -0.8, 0.5, "") for at in (0, 60, 86_400)]
+    assert describe_arc(moments) == ["1970-01-01, very sad", "very sad", "1970-01-02, very sad"]

@@ -139,7 +139,7 @@ def test_a_summary_keeps_to_the_conversations_language(soul_file, upstream):
             "ok"
         )
     assert "in Portuguese" in flat(summarizer.requests[0])
-    assert "Falámos" in summary_in(upstream.requests[-1])
+    assert "Falámos" in next(filter(None, map(summary_in, upstream.requests)))
     last = upstream.requests[-1]["messages"][-1]["content"]
     assert last == "ok" or last.endswith("Responda em português.\n</ipse-notes>")
 

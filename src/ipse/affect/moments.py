@@ -67,11 +67,17 @@ def arc(moments: Iterable[Moment], limit: int) -> list[Moment]:
 
 
 def describe_arc(moments: Iterable[Moment]) -> list[str]:
-    """One line for each moment, such as `2026-03-02, very sad: "They cancelled it."`."""
-    return [
-        f"{_date(each.at)}, {_feeling(each)}" + (f": {_quote(each.words)}" if each.words else "")
-        for each in moments
-    ]
+    """One line for each moment, such as `2026-03-02, very sad: "They cancelled it."`.
+
+    A date is given once, on the first line of its day.
+    """
+    lines, last = [], ""
+    for each in moments:
+        day = _date(each.at)
+        line = _feeling(each) + (f": {_quote(each.words)}" if each.words else "")
+        lines.append(line if day == last else f"{day}, {line}")
+        last = day
+    return lines
 
 
 def _date(at: float) -> str:

@@ -26,8 +26,8 @@ _REGISTERS = (
     (70.0, "You are close to this person: be as informal and personal as your character allows."),
     (35.0, "You know this person fairly well: you can be warmer and less formal."),
 )
+# Being satisfied asks nothing of a reply, so it is not worth a sentence.
 _MOODS: dict[Mood, str] = {
-    "satisfied": "talk with them has been pleasant lately",
     "excited": "you share their recent excitement",
     "concerned": "things have been hard for them lately, so be considerate",
 }

@@ -99,7 +99,7 @@ def compose(
             *recalling.withdrawn(seat.agent, earlier_notes),
             *correcting.retold(seat, whole, gone),
         ]
-        wanted[:0] = noting.of_language(in_view) if wanted else []
+        wanted[:0] = noting.of_language(in_view) if any(note.text for note in wanted) else []
         room = min(budget.notes, frame.view.room - tokens.estimate(frame.block))
         kept, left_out = notes.fit(list(dict.fromkeys(wanted)), room)
         newest.notes = notes.render(kept)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ipse.persona.state import Ocean, Trait
 
+_VERY_HIGH = 0.8
 # For each trait: very low, low, high, very high. The middle of the scale asks for nothing.
 _OCEAN = {
     "openness": (
@@ -36,7 +37,8 @@ _OCEAN = {
         "You are unshakably calm and sure.",
         "You are calm and steady.",
         "You worry a little. Mention what could go wrong.",
-        'You are very anxious. You start each reply by fretting, like "Um... oh no, I worry..."',
+        "You are very anxious and nervous. In every reply, first say what you are worried about:"
+        ' "Oh no, I worry that..."',
     ),
 }
 _LABELS = {
@@ -61,10 +63,14 @@ _SCALES = {
 
 
 def ocean_guidance(ocean: Ocean) -> list[str]:
-    """The most marked trait comes last, where a small model heeds it most."""
+    """The most marked trait comes last, where a small model heeds it most.
+
+    Strong anxiety comes after even that: a model's own cheer drowns it anywhere else.
+    """
     marked = sorted(asdict(ocean).items(), key=lambda trait: round(abs(trait[1] - 0.5), 3))
+    marked.sort(key=lambda trait: trait[0] == "neuroticism" and trait[1] >= _VERY_HIGH)
     return [
-        _OCEAN[trait][(score > 0.2) + (score > 0.5) + (score >= 0.8)]
+        _OCEAN[trait][(score > 0.2) + (score > 0.5) + (score >= _VERY_HIGH)]
         for trait, score in marked
         if not 0.4 < score < 0.6
     ]

@@ -3,7 +3,9 @@
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import lru_cache
 
 from ipse import affect
@@ -11,7 +13,7 @@ from ipse.affect import Moment, Relationship
 from ipse.context.history import Exchange
 from ipse.context.notes import Kind, Note
 from ipse.conversation.agent import Agent
-from ipse.conversation.remembering import filing, records
+from ipse.conversation.remembering import filing, records, selection
 from ipse.memory import cognition, tiers
 from ipse.persona import Persona
 from ipse.store import feelings, memories, turns
@@ -20,17 +22,12 @@ from ipse.store.injections import Injection
 from ipse.store.memories import Record, Shelf
 
 _RECALLED = 5
-_PROFILE = 10
+_PROFILE, _CIRCUMSTANCES = 10, 3
 _ALLERGIES = 200
 _ARC_POINTS, _ARC_REACH = 10, 2000
-_LONGEST, _MERE_ASSENT = 600, 40
-_ASKS_ABOUT_TALK = re.compile(r"\b(?:ask(?:ed)?|talk(?:ed|ing)?|discuss\w*)\b", re.IGNORECASE)
-_ASKS_ABOUT_SELF = re.compile(
-    r"\bwho (?:am i|i am)\b|\b(?:know|remember|recall|learn(?:ed|t)|tell me)\b.{0,20}"
-    r"\b(?:(?:about|of) me|about myself)\b|\bremember me\b"
-    r"|\b(?:sabes|recuerdas|sabe) (?:de|sobre) m[íi]"
-    r"|\büber mich\b|\bsais.{0,8} (?:de|sur) moi\b|обо мне|关于我|了解我|私について|나에 대해",
-    re.IGNORECASE,
+_LONGEST, _MERE_ASSENT, _LEAD = 600, 40, 12
+_ASKS_WHETHER = re.compile(
+    r"\b(?:(?:do|did|would|should|could)(?:n['’]t)?|can|will|if|whether) \Z", re.IGNORECASE
 )
 
 
@@ -40,24 +37,30 @@ def notes(
     """Most needed first: what must be obeyed, then what was asked for, then what may help."""
     said, shelf = in_view[-1].said, Shelf.of(thread)
     obeyed = standing(agent, shelf, persona)
-    found = agent.indexes.search(shelf, said, 3 * _RECALLED, in_turn=True)
-    visible = "\n".join(exchange.said for exchange in in_view)
-    unseen = [r for r, hit in found if hit.relevant and r.text not in visible]
-    relevant = [record for record in unseen if _helps(record, said)]
-    compacted = [record for record in unseen[:_RECALLED] if record.conversation == thread.id]
-    # No search can tell when an allergy matters, so each is always somewhere in view.
+    felt = arc(agent, shelf) if affect.asks_about_feelings(said) else []
+    spoken = "\n".join([*map(_words, in_view), *(moment.words for moment in felt)])
     shown = "\n".join(exchange.notes for exchange in in_view[:-1])
-    allergies = [r for r in _protected(agent, shelf, "allergy") if _quoted(r.text) not in shown]
-    if _ASKS_ABOUT_SELF.search(said[:_LONGEST]):
+
+    def unseen(found: Iterable[Record]) -> list[Record]:
+        return [record for record in found if not _is_in(spoken, agent, record)]
+
+    hits = agent.indexes.search(shelf, said, 3 * _RECALLED, in_turn=True)
+    # Beside an arc, whatever else matches "how have I been?" is a part of it out of order.
+    matched = unseen(selection.worth_noting(hits, said, close_only=bool(felt)))
+    # No search can tell when an allergy matters, so each is always somewhere in view.
+    allergies = [r for r in _protected(agent, shelf, "allergy") if not _is_noted(shown, r)]
+    if selection.asks_about_self(said):
         profile = memories.of_kind(agent.db, shelf, "fact", _PROFILE)
     else:
-        profile = [] if len(in_view) > 1 else _name(agent, shelf)
-    recalled = {r.key: r for r in (*allergies, *relevant[:_RECALLED], *profile)}
+        profile = unseen(_circumstances(agent, shelf)) if selection.seeks_advice(hits, said) else []
+        profile += [] if len(in_view) > 1 else unseen(_name(agent, shelf))
+    recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
+    compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)
     return [
         *(Note(Kind.INSTRUCTION, _quoted(r.text), records.source_name(r)) for r in obeyed),
-        *(Note(Kind.FEELING, line, records.ARC_SOURCE) for line in _arc(agent, shelf, said)),
-        *(Note(Kind.MEMORY, _line(r), records.source_name(r)) for r in recalled.values()),
-        *_answers(agent, compacted[:2]),
+        *(Note(Kind.FEELING, line, records.ARC_SOURCE) for line in affect.describe_arc(felt)),
+        *_memories(recalled, shown),
+        *(note for note in _answers(agent, compacted[:2]) if note.text not in shown),
         *_register(agent, shelf, persona, in_view),
     ]
 
@@ -69,7 +72,7 @@ def withdrawn(agent: Agent, in_view: Sequence[Injection | None]) -> list[Note]:
     }
     shown = "\n".join(sent.text for sent in in_view if sent)
     ended = memories.ended(agent.db, agent.id, records.named_ids(sorted(sources)))
-    lines = [(f"No longer true or wanted: {_quoted(r.text)}", r) for r in ended]
+    lines = [(_taken_back(record), record) for record in ended]
     return [
         Note(Kind.MEMORY, line, records.source_name(r)) for line, r in lines if line not in shown
     ]
@@ -122,25 +125,43 @@ def _name(agent: Agent, shelf: Shelf) -> list[Record]:
     ]
 
 
-def _arc(agent: Agent, shelf: Shelf, said: str) -> list[str]:
-    return affect.describe_arc(arc(agent, shelf)) if affect.asks_about_feelings(said) else []
+def _circumstances(agent: Agent, shelf: Shelf) -> list[Record]:
+    """Work, home, health and family bear on advice in ways that no search can see."""
+    return memories.of_kind(agent.db, shelf, "fact", _CIRCUMSTANCES, selection.WEIGHTY)
 
 
 def _register(
     agent: Agent, shelf: Shelf, persona: Persona, in_view: Sequence[Exchange]
 ) -> list[Note]:
     state = relationship(agent, shelf.user, persona)
+    if len(in_view) > 1:
+        # A mood is news only when it is carried over: from here on the model sees its causes.
+        state = replace(state, mood="neutral")
     text = affect.guidance(state, shows_tiredness=persona.shows_tiredness)
-    if not text or any(text in exchange.notes for exchange in in_view[-6:-1]):
+    if not text or any(text in exchange.notes for exchange in in_view[:-1]):
         return []
     return [Note(Kind.GUIDANCE, text, "the relationship")]
 
 
-def _helps(record: Record, said: str) -> bool:
-    """An earlier question answers nothing, and a small model takes it for a fact."""
-    if record.kind == records.REMARK and record.text.endswith(("?", "？")):
-        return bool(_ASKS_ABOUT_TALK.search(said[:_LONGEST]))
-    return record.kind not in records.STANDING_KINDS
+def _words(exchange: Exchange) -> str:
+    return "\n".join([exchange.said, *exchange.replies])
+
+
+def _is_in(spoken: str, agent: Agent, record: Record) -> bool:
+    """A fact may have been cut from a sentence and mended, so its sources count too."""
+    sources = memories.sources(agent.db, record).values() if record.conversation else ()
+    wordings = {record.text, *(words for words in sources if " " in words)}
+    # "Do I smoke?" holds the words "I smoke", and does not say them.
+    leads = (lead for words in wordings for lead in spoken.split(words)[:-1])
+    return any(not _ASKS_WHETHER.search(lead[-_LEAD:]) for lead in leads)
+
+
+def _is_noted(shown: str, record: Record) -> bool:
+    return _quoted(record.text) in shown and _taken_back(record) not in shown
+
+
+def _taken_back(record: Record) -> str:
+    return f"No longer true or wanted: {_quoted(record.text)}"
 
 
 @lru_cache(maxsize=4096)
@@ -148,20 +169,28 @@ def _overrides(instruction: str, rules: tuple[str, ...]) -> bool:
     return cognition.overrides_rule(instruction, rules) is not None
 
 
-def _line(record: Record) -> str:
+def _memories(recalled: Sequence[Record], shown: str) -> list[Note]:
+    """One that an earlier note holds is not said again, but stays a source of the reply."""
+    dated = any(records.said_at(record).date() != date.today() for record in recalled)
+    return [
+        Note(Kind.MEMORY, "" if _is_noted(shown, r) else _line(r, dated), records.source_name(r))
+        for r in recalled
+    ]
+
+
+def _line(record: Record, dated: bool) -> str:
     fact = records.fact_of(record)
     if record.speaker:
         who = f"{_quoted(record.speaker)} said"
     elif record.user_id == EVERYONE or record.origin == "file":
         who = "A note says"
-    elif record.kind == "event":
+    elif fact.about == "story":
         who = "In the story, you said" if fact.by_agent else "In the story, the user said"
     else:
-        who = "You said" if fact.by_agent else "The user told you"
-    dates = f"{records.said_at(record):%Y-%m-%d}" + (
-        f", of {fact.happened}" if fact.happened else ""
-    )
-    return f"{who} ({dates}): {_quoted(record.text)}"
+        who = "You said" if fact.by_agent else "The user said"
+    of = f", of {fact.happened}" if fact.happened else ""
+    when = f" ({records.said_at(record):%Y-%m-%d}{of})" if dated else ""
+    return f"{who}{when}: {_quoted(record.text)}"
 
 
 def _quoted(text: str) -> str:
