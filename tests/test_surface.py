@@ -119,13 +119,13 @@ def settings():
 def routes():
     yield from (f"POST /v1/{route}" for route in proxy._TURNS | proxy._COUNTS)
     yield from (f"GET {path}" for path in in_source(r'Route\("(/[\w.]+)"'))
-    described = openapi.document(api.OPERATIONS)
-    for each in api.OPERATIONS:
+    described = openapi.document(api._OPERATIONS)
+    for each in api._OPERATIONS:
         route = f"{each.method} {each.path}"
         yield f"{route} has the operationId {each.name}"
         for name, field in each.takes.model_fields.items():
             yield f"{route} {name}{'?' * (not field.is_required())}"
-    taken = {each.takes.__name__ for each in api.OPERATIONS}
+    taken = {each.takes.__name__ for each in api._OPERATIONS}
     for title, schema in described["components"]["schemas"].items():
         if title not in taken:
             yield from (f"answer {title}.{name}" for name in schema.get("properties", ()))
