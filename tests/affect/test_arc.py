@@ -88,3 +88,4 @@ def test_bad_limits_and_times_are_refused():
 def test_a_date_is_given_once_a_day():
     moments = [Moment(at, "sadness", -0.8, 0.5, "") for at in (0, 60, 86_400)]
     assert describe_arc(moments) == ["1970-01-01, very sad", "very sad", "1970-01-02, very sad"]
+    assert describe_arc(moments[:2], now=90) == ["very sad", "very sad"]

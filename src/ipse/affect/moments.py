@@ -66,12 +66,12 @@ def arc(moments: Iterable[Moment], limit: int) -> list[Moment]:
     return [ordered[place] for place in kept]
 
 
-def describe_arc(moments: Iterable[Moment]) -> list[str]:
+def describe_arc(moments: Iterable[Moment], now: float | None = None) -> list[str]:
     """One line for each moment, such as `2026-03-02, very sad: "They cancelled it."`.
 
-    A date is given once, on the first line of its day.
+    A date is given once, on the first line of its day; and not at all if all are of `now`'s day.
     """
-    lines, last = [], ""
+    lines, last = [], "" if now is None else _date(now)
     for each in moments:
         day = _date(each.at)
         line = _feeling(each) + (f": {_quote(each.words)}" if each.words else "")

@@ -46,7 +46,7 @@ def notes(
 
     hits = agent.indexes.search(shelf, said, 3 * _RECALLED, in_turn=True)
     # Beside an arc, whatever else matches "how have I been?" is a part of it out of order.
-    matched = unseen(selection.worth_noting(hits, said, close_only=bool(felt)))
+    matched = unseen(selection.worth_noting(hits, said, thread.id, close_only=bool(felt)))
     # No search can tell when an allergy matters, so each is always somewhere in view.
     allergies = [r for r in _protected(agent, shelf, "allergy") if not _is_noted(shown, r)]
     if selection.asks_about_self(said):
@@ -56,9 +56,10 @@ def notes(
         profile += [] if len(in_view) > 1 else unseen(_name(agent, shelf))
     recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
     compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)
+    feeling = affect.describe_arc(felt, time.time())
     return [
         *(Note(Kind.INSTRUCTION, _quoted(r.text), records.source_name(r)) for r in obeyed),
-        *(Note(Kind.FEELING, line, records.ARC_SOURCE) for line in affect.describe_arc(felt)),
+        *(Note(Kind.FEELING, line, records.ARC_SOURCE) for line in feeling),
         *_memories(recalled, shown),
         *(note for note in _answers(agent, compacted[:2]) if note.text not in shown),
         *_register(agent, shelf, persona, in_view),

@@ -39,13 +39,13 @@ _ASKS_ABOUT_SELF = re.compile(
 )
 
 
-def worth_noting(hits: Hits, said: str, *, close_only: bool) -> list[Record]:
+def worth_noting(hits: Hits, said: str, conversation: str, *, close_only: bool) -> list[Record]:
     """Every close match, and the loose ones that answer a question or matter in themselves."""
     helpful = [(record, hit) for record, hit in hits if hit.relevant and _helps(record, said)]
     return [
         record
         for place, (record, hit) in enumerate(helpful)
-        if _is_close(hit) or (not close_only and _earns(record, place, said[:_READ]))
+        if _is_close(hit) or (not close_only and _earns(record, place, said[:_READ], conversation))
     ]
 
 
@@ -72,7 +72,7 @@ def _is_close(hit: Hit) -> bool:
     return hit.reasons.get("keywords", 0) + hit.reasons.get("meaning", 0) >= _CLOSE
 
 
-def _earns(record: Record, place: int, said: str) -> bool:
+def _earns(record: Record, place: int, said: str, conversation: str) -> bool:
     """What is in view keeps its place, so a better match there shuts a loose one out."""
     is_remark = record.kind == records.REMARK
     if _SEEKS_ADVICE.search(said):
@@ -80,6 +80,8 @@ def _earns(record: Record, place: int, said: str) -> bool:
             return True
     elif _ASKS.search(said):
         return place < _LOOSE_PLACES or not is_remark
+    elif record.conversation == conversation:
+        return False  # It is in view, or the summary speaks for it.
     deliberate = record.origin in ("remembered", "file")
     return place < _LOOSE_PLACES and (deliberate or record.significance >= WEIGHTY)
 
