@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import json
 import multiprocessing
+import os
 import re
 import shutil
 import socket
@@ -17,7 +18,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -34,6 +35,8 @@ from benchmarks.speed import timing
 from ipse import Soul
 
 MEMORIES, HISTORY, STREAMS, TURNS = 10_000, 50, 200, 100
+# By name, where a request is sent and with what headers.
+Ways = dict[str, tuple[str, dict[str, str]]]
 
 
 async def echo(request: Request) -> Response:
@@ -68,9 +71,14 @@ def mock() -> Iterator[str]:
 
 
 @contextmanager
-def proxy(home: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
+def proxy(
+    home: Path | str, *arguments: str, source: Path | None = None
+) -> Iterator[tuple[str, int]]:
     command = [sys.executable, "-m", "ipse", "serve", "wren", "--home", str(home), "--port", "0"]
-    with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True) as process:
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    with subprocess.Popen(
+        [*command, *arguments], stdout=subprocess.PIPE, text=True, env=environment
+    ) as process:
         assert process.stdout
         try:
             yield f"{process.stdout.readline().split()[-1]}/chat/completions", process.pid
@@ -94,20 +102,10 @@ def stocked_home(work: Path) -> Iterator[Path]:
         yield shutil.copytree(stock, Path(folder, "home"))
 
 
-def time_requests(home: Path, count: int) -> dict[str, list[float]]:
-    seconds: dict[str, list[float]] = {"direct": [], "relay": [], "ipse": [], "recall": []}
+def time_requests(ways: Ways, home: Path, count: int) -> dict[str, list[float]]:
+    seconds: dict[str, list[float]] = {name: [] for name in (*ways, "recall")}
     history: list[dict[str, str]] = []
-    with (
-        mock() as upstream,
-        Soul.open("wren", home=home) as soul,
-        proxy(home, "--upstream", upstream) as (url, _),
-        httpx2.Client(timeout=60) as client,
-    ):
-        ways = {
-            "direct": (f"{upstream}/chat/completions", {}),
-            "relay": (url, {"x-ipse-task": "other"}),
-            "ipse": (url, {}),
-        }
+    with Soul.open("wren", home=home) as soul, httpx2.Client(timeout=60) as client:
         for question in texts.questions(HISTORY + count):
             history = [*history[-2 * HISTORY :], {"role": "user", "content": question}]
             body = {"model": "m", "user": "sam", "stream": True, "messages": history}
@@ -136,14 +134,23 @@ def recalls_added(own: Sequence[float], direct: Sequence[float], recall: Sequenc
 
 
 def latency(args: argparse.Namespace) -> None:
-    with stocked_home(args.work) as home:
-        seconds = time_requests(home, args.requests)
+    with ExitStack() as stack:
+        upstream = stack.enter_context(mock())
+        ways: Ways = {"direct": (f"{upstream}/chat/completions", {})}
+        homes = {
+            name: stack.enter_context(stocked_home(args.work)) for name in timing.sources(args)
+        }
+        for name, source in timing.sources(args).items():
+            url, _ = stack.enter_context(proxy(homes[name], "--upstream", upstream, source=source))
+            ways.setdefault("relay", (url, {"x-ipse-task": "other"}))
+            ways[name] = url, {}
+        seconds = time_requests(ways, homes["ipse"], args.requests)
     records.keep_evidence(args.work, "proxy-latency", [seconds])
     rows = []
     for name, own in seconds.items():
         added = timing.over_rounds(recalls_added, own, seconds["direct"], seconds["recall"])
         times = f"{1000 * np.median(own):.1f}", f"{timing.over_rounds(p95, own):.1f}"
-        rows.append((name, *times, f"{added:.1f}" if name in ("relay", "ipse") else ""))
+        rows.append((name, *times, f"{added:.1f}" if name not in ("direct", "recall") else ""))
     figures.report(
         f"Time to the first token from a mock model, {args.requests} requests",
         figures.table(["", "p50, ms", "p95, ms", "Added at p95, in recalls"], rows),
@@ -209,6 +216,7 @@ def streams(args: argparse.Namespace) -> None:
 def main(argv: list[str]) -> None:
     trials = {"latency": latency, "cache": cache, "streams": streams}
     parser = options.parser(__doc__, model=True)
+    timing.add_against(parser)
     parser.add_argument("trial", choices=trials)
     options.add_sizes(parser, requests=(200, 2000), rounds=(11, 100))
     args = options.parse(parser, argv)

@@ -1,14 +1,34 @@
 """Times taken in interleaved rounds, so that a busy machine slows each kind alike."""
 
+import argparse
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+import ipse
 from benchmarks.harness import figures
 from benchmarks.harness.figures import Figure
 
 _RESAMPLES = 2000
+
+
+def add_against(parser: argparse.ArgumentParser) -> None:
+    def source(given: str) -> Path:
+        if not Path(given, "ipse").is_dir():
+            raise argparse.ArgumentTypeError(f"{given} holds no folder called ipse")
+        return Path(given).absolute()
+
+    help = "the src folder of another ipse, to time by turns with this one"
+    parser.add_argument("--against", type=source, metavar="SRC", help=help)
+
+
+def sources(args: argparse.Namespace) -> dict[str, Path]:
+    """The PYTHONPATH of each ipse that is to be timed."""
+    return {"ipse": Path(ipse.__file__).parents[1]} | (
+        {"other ipse": args.against} if args.against else {}
+    )
 
 
 def over_rounds(statistic: Callable[..., float], *series: Sequence[float]) -> Figure:

@@ -101,7 +101,7 @@ def measured(source: Path, profile_path: str = "") -> Iterator[Callable[[dict[st
     """Gives a function that has the ipse in the folder `source` take a turn."""
     code = f"from {__name__} import take_turns; take_turns({profile_path!r})"
     # With more threads, their waiting for each other would count as work.
-    environment = os.environ | {"PYTHONPATH": str(source.absolute()), "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
         [sys.executable, "-c", code],
         stdin=subprocess.PIPE,
@@ -131,21 +131,17 @@ def row(turns: list[Timed]) -> list[str]:
 
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__)
-    parser.add_argument("--against", type=Path, metavar="SRC", help="another ipse's src folder")
+    timing.add_against(parser)
     parser.add_argument("--profile", action="store_true", help="print the late turns' profile")
     options.add_sizes(parser, conversations=(4, 40))
     args = options.parse(parser, argv)
-    if args.against and not (args.against / "ipse").is_dir():
-        parser.error(f"{args.against} holds no folder called ipse")
-    sources = {"this": Path(ipse.__file__).parents[1]} | (
-        {"other": args.against} if args.against else {}
-    )
+    sources = timing.sources(args)
     taken: dict[str, list[Timed]] = {name: [] for name in sources}
     args.work.mkdir(parents=True, exist_ok=True)
     profile_path = str(args.work.absolute() / "turn.prof") if args.profile else ""
     with ExitStack() as stack:
         takers = {
-            name: stack.enter_context(measured(source, profile_path * (name == "this")))
+            name: stack.enter_context(measured(source, profile_path * (name == "ipse")))
             for name, source in sources.items()
         }
         for turn in script(args.conversations, args.seed):
@@ -156,7 +152,7 @@ def main(argv: list[str]) -> None:
         pstats.Stats(profile_path).strip_dirs().sort_stats("cumulative").print_stats(90)
         return
     rows = [
-        [f"Turn {number}, {name} ipse", *row([t for t in turns if t["turn"] in around])]
+        [f"Turn {number}, {name}", *row([t for t in turns if t["turn"] in around])]
         for number, around in AROUND.items()
         for name, turns in taken.items()
     ]
