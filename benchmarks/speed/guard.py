@@ -1,4 +1,4 @@
-"""The guard's hook from start to exit, as a ratio to `python -c pass`.
+"""CPU time of the guard's hook from start to exit, as a ratio to `python -c pass`.
 
 It runs in a new, empty virtual environment with the guard compiled, as an installer leaves it.
 Packages that slow every start of Python would otherwise flatter the ratio.
@@ -9,7 +9,6 @@ import json
 import shutil
 import subprocess
 import tempfile
-import time
 import venv
 from functools import partial
 from pathlib import Path
@@ -36,26 +35,23 @@ def install(folder: Path) -> str:
     return str(folder / "bin/python")
 
 
-def seconds(python: str, script: str, command: str, code: int) -> float:
+def start(python: str, script: str, command: str, code: int) -> None:
     event = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}}).encode()
-    started = time.perf_counter()
     done = subprocess.run([python, "-c", script], input=event, capture_output=True, env={})
-    elapsed = time.perf_counter() - started
     if done.returncode != code:
         raise SystemExit(f"Exit code {done.returncode}, not {code}: {done.stderr.decode()}")
-    return elapsed
 
 
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__)
-    options.add_sizes(parser, rounds=(60, 600))
+    options.add_sizes(parser, rounds=(30, 600))
     args = options.parse(parser, argv)
-    runs = {
+    cases = {
         "`python -c pass`": ("pass", "", 0),
         "`import json, tomllib`": ("import json, tomllib", "", 0),
         **{f"The hook, call {name}": (SCRIPT, *case) for name, case in CASES.items()},
     }
     with tempfile.TemporaryDirectory() as folder:
         python = install(Path(folder))
-        timers = {name: partial(seconds, python, *run) for name, run in runs.items()}
-        figures.report(f"Time over {args.rounds} rounds", timing.compare(timers, args.rounds))
+        runs = {name: partial(start, python, *case) for name, case in cases.items()}
+        figures.report(f"CPU time over {args.rounds} rounds", timing.compare(runs, args.rounds))

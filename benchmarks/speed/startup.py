@@ -1,7 +1,6 @@
 """CPU time to start ipse, as a ratio to `python -c pass`."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -19,12 +18,9 @@ COMMANDS = {
 }
 
 
-def cpu_seconds(arguments: list[str], home: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def start(arguments: list[str], home: str) -> None:
     environment = os.environ | {"IPSE_HOME": home}
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True, env=environment)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main(argv: list[str]) -> None:
@@ -32,5 +28,5 @@ def main(argv: list[str]) -> None:
     options.add_sizes(parser, rounds=(10, 100))
     args = options.parse(parser, argv)
     with tempfile.TemporaryDirectory() as home:
-        timers = {f"`{name}`": partial(cpu_seconds, each, home) for name, each in COMMANDS.items()}
-        figures.report(f"CPU time over {args.rounds} rounds", timing.compare(timers, args.rounds))
+        runs = {f"`{name}`": partial(start, each, home) for name, each in COMMANDS.items()}
+        figures.report(f"CPU time over {args.rounds} rounds", timing.compare(runs, args.rounds))

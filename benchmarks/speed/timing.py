@@ -1,6 +1,7 @@
 """Times taken in interleaved rounds, so that a busy machine slows each kind alike."""
 
 import argparse
+import resource
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -40,15 +41,22 @@ def over_rounds(statistic: Callable[..., float], *series: Sequence[float]) -> Fi
     return Figure(float(statistic(*rounds)), float(low), float(high))
 
 
-def compare(timers: Mapping[str, Callable[[], float]], rounds: int) -> str:
-    """A table of the median seconds that each timer gives. The first is the baseline."""
-    taken = [[timer() for timer in timers.values()] for _ in range(rounds)]
+def compare(runs: Mapping[str, Callable[[], None]], rounds: int) -> str:
+    """A table of the CPU time of the process that each run starts. The first is the baseline."""
+    taken = [list(map(_cpu_seconds, runs.values())) for _ in range(rounds)]
     series = list(zip(*taken, strict=True))
     rows = [
         (name, f"{1000 * np.median(own):.0f}", f"{over_rounds(_ratio, own, series[0]):.1f}")
-        for name, own in zip(timers, series, strict=True)
+        for name, own in zip(runs, series, strict=True)
     ]
-    return figures.table(["", "Median, ms", "Ratio"], rows)
+    return figures.table(["", "Median CPU, ms", "Ratio"], rows)
+
+
+def _cpu_seconds(run: Callable[[], None]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def _ratio(own: Sequence[float], baseline: Sequence[float]) -> float:
