@@ -5,12 +5,14 @@ fills, and whatever its draft does not cover is summarised by extraction.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from statistics import fmean
 
 from ipse import affect
 from ipse.context import history, summary
 from ipse.context.history import Exchange
 from ipse.context.summary import Said
+from ipse.context.tokens import estimate
 from ipse.conversation.agent import Agent
 from ipse.conversation.seat import Seat
 from ipse.conversation.steadying import watching
@@ -29,7 +31,7 @@ from ipse.store.turns import Turn
 DRAFT = "summary"
 _DRAFT_AT_FILL = 0.7
 _REBUILT_FROM = 1000
-_VOICE_SAMPLES = 12
+_VOICE_SAMPLES = 16
 _SHIFT = 0.4
 
 
@@ -54,7 +56,7 @@ def extend(
         if each in drafts and (draft := drafts[each].text):
             text, covered = draft, place
     if rest := said[covered:]:
-        text = _gated(partial(_extracted, text, rest, limit), said)
+        text = extracted(text, rest, limit)
     last = next((turn.id for turn in reversed(stored) if turn), None)
     last = last or (earlier.last_turn_id if earlier else None)
     return Summary(chain, text, last, signals=_signals(said))
@@ -73,7 +75,7 @@ def in_force(
         return found, found is not kept
     last = turns.get(seat.db, found.last_turn_id)
     said = [_said(turn) for turn in turns.path(seat.db, last, _REBUILT_FROM)]
-    return Summary(found.chain, _extracted("", said, limit, False), found.last_turn_id), True
+    return Summary(found.chain, extracted("", said, limit), found.last_turn_id), True
 
 
 def queue(agent: Agent, thread: Thread, turn: Turn) -> None:
@@ -107,9 +109,7 @@ def _draft(agent: Agent, job: Job) -> Callable[[], None]:
     earlier, _ = in_force(Seat(agent, thread, agent.db), sent.detail.get("summary"), limit)
     said = [_said(each) for each in in_view[:half]]
     try:
-        text = _gated(
-            partial(_ask, agent, earlier.text or "" if earlier else "", said, limit), said
-        )
+        text = _drafted(agent, earlier.text or "" if earlier else "", said, limit)
     except (ModelError, InputError) as error:
         text = None
         agent.notices.tell("summary", f"The summarizer failed, so turns are extracted. {error}")
@@ -121,30 +121,49 @@ def _draft(agent: Agent, job: Job) -> Callable[[], None]:
     return store
 
 
-def _ask(agent: Agent, earlier: str, said: Sequence[Said], limit: int, keep_voice: bool) -> str:
-    language = language_of(" ".join(turn.user for turn in said)) or "the conversation's language"
-    question = summary.question(earlier, said, limit, language, keep_voice)
+def _drafted(agent: Agent, earlier: str, said: Sequence[Said], limit: int) -> str:
+    language = language_of(" ".join(turn.user for turn in said)) or "the messages' language"
     model = agent.other_model(str(agent.settings.summarizer))
-    pieces = model.stream([{"role": "user", "content": question}], max_tokens=2 * limit)
-    if text := summary.from_answer("".join(piece.text for piece in pieces), limit):
-        return redact(text)
-    raise ModelError("It wrote no summary; name another summarizer.")
+
+    def write(label: str, keep_voice: bool) -> str:
+        if not (messages := summary.side(label, earlier, said)):
+            return ""
+        question = summary.question(messages, limit // 2, language, keep_voice)
+        pieces = model.stream([{"role": "user", "content": question}], max_tokens=2 * limit)
+        if line := summary.from_answer("".join(piece.text for piece in pieces), label, limit // 2):
+            return redact(line)
+        raise ModelError("It wrote no summary; name another summarizer.")
+
+    def draft(keep_voice: bool) -> str:
+        return f"{users}\n{write(summary.AGENT, keep_voice)}".strip()
+
+    users = write(summary.USER, keep_voice=False)
+    text = summary.gate(draft, said, terms, _listener(said))
+    # A small model may write one vague line, so the room that it leaves goes to quotation.
+    return f"{text}\n{extracted(earlier, said, limit - estimate(text) - 1)}".strip()
 
 
-def _extracted(earlier: str, said: Sequence[Said], limit: int, keep_voice: bool) -> str:
-    return summary.extract(earlier, said, limit, terms, keep_voice=keep_voice)
+def extracted(earlier: str, said: Sequence[Said], limit: int) -> str:
+    """The summary that needs no model, through the style gate."""
+    lost, write = _listener(said), partial(summary.extract, earlier, said, limit, terms)
+    return summary.gate(lambda keep_voice: write(lost if keep_voice else None), said, terms, lost)
 
 
-def _gated(write: Callable[[bool], str], said: Sequence[Said]) -> str:
-    voice = Voice.learn([turn.agent for turn in said if turn.in_voice][-_VOICE_SAMPLES:])
-    return summary.gate(write, said, terms, partial(voice_lost, voice))
+def _listener(said: Sequence[Said]) -> summary.Lost:
+    """Knows the voice of these turns. A text with none of the agent's words has lost all of it."""
+    replies = [turn.agent for turn in said if turn.in_voice]
+    voice = Voice.learn(_spread(replies))
+
+    @cache
+    def lost(text: str) -> float:
+        distances = list(filter(None, map(voice.distance, _spread(summary.own_words(text)))))
+        return fmean(each / (1 + each) for each in distances) if distances else 1.0
+
+    return lost
 
 
-def voice_lost(voice: Voice, text: str) -> float:
-    """From 0 to 1. A summary that quotes none of the agent's words has lost all of its voice."""
-    own = summary.own_words(text)
-    distance = voice.distance(own)
-    return distance / (1 + distance) if distance else 1.0
+def _spread(texts: list[str]) -> list[str]:
+    return texts[:: len(texts) // _VOICE_SAMPLES + 1]
 
 
 def _signals(said: Sequence[Said]) -> dict[str, list[str]]:
