@@ -32,8 +32,6 @@ NOT_RUN = {
     "docker compose": "it needs a container engine",
     "ollama serve": "it is somebody else's program",
     "claude": "it is somebody else's program",
-    "python benchmarks/recovery/run.py": "it takes hours",
-    "python benchmarks/recovery/report.py": "it needs those runs",
     "scripts/test": "it runs these tests",
 }
 

@@ -13,6 +13,7 @@ from ipse.conversation.inputs import Default, User
 from ipse.conversation.remembering import control, forgetting, records, upkeep
 from ipse.conversation.remembering.control import Relationship
 from ipse.conversation.settings import Options
+from ipse.errors import InputError
 from ipse.memory.entry import Memory
 from ipse.persona import Persona
 from ipse.store import drift
@@ -23,6 +24,8 @@ class Soul:
     """One agent. Make it with `open` or `birth`; it is safe to share between threads."""
 
     def __init__(self, agent: Agent) -> None:
+        if not isinstance(agent, Agent):
+            raise InputError("Make a soul with Soul.open(...) or Soul.birth(...).")
         self._agent = agent
 
     @classmethod

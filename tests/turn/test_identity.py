@@ -161,3 +161,8 @@ def test_a_line_deleted_from_memory_md_is_not_sent_again(soul_file, upstream):
     assert "Petrel" in flat(first)
     assert "Petrel" not in flat(second)
     assert "Never push to main" in second[-1]["content"]
+
+
+def test_calling_the_class_says_how_to_open_a_soul():
+    with pytest.raises(InputError, match=r"Soul\.open"):
+        Soul("wren")
