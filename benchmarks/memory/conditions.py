@@ -1,0 +1,142 @@
+"""One agent lives its history once, and each of the paper's conditions searches what it stored."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.memory.scenarios import DAYS_AGO, REPLY, Life
+from ipse import Soul
+from ipse.memory import cognition
+from ipse.memory.search import Index, cues, ranking
+from ipse.models.encoder import load_encoder
+from ipse.store import memories
+from ipse.store.memories import SEARCHABLE, Record, Shelf
+
+K = 5
+USER = "sam"
+FULL = "full"
+Search = Callable[[str], list[str]]
+# Thousands of homes live for a moment each, and would spend it waiting for the disk.
+_SCRATCH = "/dev/shm" if Path("/dev/shm").is_dir() else None
+
+
+@contextmanager
+def embedding_once() -> Iterator[None]:
+    """Agents draw on the same sentences, and embedding them is most of a turn's cost."""
+    encoder = load_encoder()
+    encode = encoder.encode
+    one = cache(lambda text: encode([text])[0])
+    with patch.object(encoder, "encode", lambda texts: np.array([one(text) for text in texts])):
+        yield
+
+
+def live(life: Life, engine: cognition.CognitiveEngine | None = None) -> dict[str, Any]:
+    """What each condition finds for each question, and what the agent has become."""
+    with tempfile.TemporaryDirectory(dir=_SCRATCH) as home:
+        with Soul.birth("Aria", ocean=life.ocean, home=home, engine=engine or "local") as soul:
+            bonds = [_talk(soul, *each) for each in zip(life.sessions, DAYS_AGO, strict=True)]
+            kept = soul.memories(user=USER)
+            stored = list(memories.on(soul._agent.db, Shelf(soul._agent.id, USER)))
+            asked = [question.text for question in life.questions]
+            result = {
+                "found": {
+                    name: [search(text) for text in asked]
+                    for name, search in _conditions(soul, life, stored).items()
+                },
+                "sent": [_sent(soul, text, stored) for text in asked],
+                "memories": [memory.text for memory in kept],
+                "rows": len(stored),
+                "bonds": bonds,
+                "skills": soul.relationship(user=USER).skills,
+            }
+        return result | {"bytes": _size(home) - _empty_size()}
+
+
+def _talk(soul: Soul, session: Sequence[str], days_ago: int) -> float:
+    """Returns the bond at the session's end."""
+    chat, start = soul.conversation(user=USER), datetime.now() - timedelta(days=days_ago)
+    for minute, said in enumerate(session):
+        chat.observe(said, REPLY, at=start + timedelta(minutes=minute))
+    return soul.relationship(user=USER).bond
+
+
+def _conditions(soul: Soul, life: Life, stored: Sequence[Record]) -> dict[str, Search]:
+    calm = _without_feeling(life, stored)
+    return {
+        "no memory": lambda query: [],
+        "vectors only": _by_vector(calm, 0),
+        "+ significance": _by_vector(calm, ranking.SIGNIFICANCE),
+        "all but emotion": _by_index(soul, calm),
+        FULL: lambda query: [memory.text for memory in soul.recall(query, user=USER, limit=K)],
+    }
+
+
+def _without_feeling(life: Life, stored: Sequence[Record]) -> list[Record]:
+    """The records as they would be if nothing had been appraised, and no bond had grown."""
+    significance = {
+        fact.text: fact.significance
+        for session in life.sessions
+        for said in session
+        for fact in cognition.extract(said, "", at=datetime.now(), ocean=life.ocean).facts
+    }
+    return [
+        replace(
+            record,
+            significance=significance.get(record.text, record.significance),
+            cues=cues(record.text),
+            intimacy=0,
+        )
+        for record in stored
+    ]
+
+
+def _by_vector(stored: Sequence[Record], weight: float) -> Search:
+    """A plain vector store, which knows nothing of one fact replacing another."""
+    vectors = load_encoder().encode([record.text for record in stored])
+    significance = np.array([record.significance for record in stored])
+
+    def search(query: str) -> list[str]:
+        cosines = vectors @ load_encoder().encode([query])[0]
+        scores = cosines + weight * cosines.max() * significance
+        return [stored[place].text for place in np.argsort(-scores)[:K]]
+
+    return search
+
+
+def _by_index(soul: Soul, stored: Sequence[Record]) -> Search:
+    texts = {record.key: record.text for record in stored}
+    index = Index()
+    index.add(soul._agent.indexes._entry(r) for r in stored if r.status in SEARCHABLE)
+
+    def search(query: str) -> list[str]:
+        vector = load_encoder().encode([query])[0]
+        return [texts[hit.key] for hit in index.search(query, vector, limit=K, now=time.time())]
+
+    return search
+
+
+def _sent(soul: Soul, question: str, stored: Sequence[Record]) -> list[str]:
+    """The memories that a model would be shown, if this opened a new conversation."""
+    request = soul.conversation(user=USER).prepare([{"role": "user", "content": question}])
+    notes = request[-1]["content"].removeprefix(question)
+    return [record.text for record in stored if record.text in notes]
+
+
+@cache
+def _empty_size() -> int:
+    with tempfile.TemporaryDirectory(dir=_SCRATCH) as home:
+        Soul.birth("Aria", home=home).close()
+        return _size(home)
+
+
+def _size(home: str) -> int:
+    return sum(path.stat().st_size for path in Path(home).rglob("*") if path.is_file())
