@@ -13,8 +13,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.memory.scenarios import DAYS_AGO, REPLY, Life
-from ipse import Soul
+from benchmarks.memory.scenarios import DAYS_AGO, Life
+from ipse import Soul, affect
 from ipse.memory import cognition
 from ipse.memory.search import Index, cues, ranking
 from ipse.models.encoder import load_encoder
@@ -22,6 +22,7 @@ from ipse.store import memories
 from ipse.store.memories import SEARCHABLE, Record, Shelf
 
 K = 5
+PREPARED = 200
 USER = "sam"
 FULL = "full"
 Search = Callable[[str], list[str]]
@@ -30,12 +31,19 @@ _SCRATCH = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
 
 @contextmanager
-def embedding_once() -> Iterator[None]:
-    """Agents draw on the same sentences, and embedding them is most of a turn's cost."""
+def reading_once() -> Iterator[None]:
+    """Agents share their sentences, and to embed and appraise them is most of a turn's cost."""
     encoder = load_encoder()
     encode = encoder.encode
     one = cache(lambda text: encode([text])[0])
-    with patch.object(encoder, "encode", lambda texts: np.array([one(text) for text in texts])):
+
+    def each(texts: Sequence[str]) -> Any:
+        return np.array([one(text) for text in texts])
+
+    with (
+        patch.multiple(encoder, encode=each, encode_once=each),
+        patch.object(affect, "appraise", cache(affect.appraise)),
+    ):
         yield
 
 
@@ -52,7 +60,7 @@ def live(life: Life, engine: cognition.CognitiveEngine | None = None) -> dict[st
                     name: [search(text) for text in asked]
                     for name, search in _conditions(soul, life, stored).items()
                 },
-                "sent": [_sent(soul, text, stored) for text in asked],
+                "sent": [_sent(soul, text, stored) for text in asked if life.number < PREPARED],
                 "memories": [memory.text for memory in kept],
                 "rows": len(stored),
                 "bonds": bonds,
@@ -65,7 +73,7 @@ def _talk(soul: Soul, session: Sequence[str], days_ago: int) -> float:
     """Returns the bond at the session's end."""
     chat, start = soul.conversation(user=USER), datetime.now() - timedelta(days=days_ago)
     for minute, said in enumerate(session):
-        chat.observe(said, REPLY, at=start + timedelta(minutes=minute))
+        chat.observe(said, None, at=start + timedelta(minutes=minute))
     return soul.relationship(user=USER).bond
 
 
@@ -82,11 +90,12 @@ def _conditions(soul: Soul, life: Life, stored: Sequence[Record]) -> dict[str, S
 
 def _without_feeling(life: Life, stored: Sequence[Record]) -> list[Record]:
     """The records as they would be if nothing had been appraised, and no bond had grown."""
+    calm = cognition.Temper(ocean=life.ocean)
     significance = {
         fact.text: fact.significance
         for session in life.sessions
         for said in session
-        for fact in cognition.extract(said, "", at=datetime.now(), ocean=life.ocean).facts
+        for fact in cognition.extract(said, "", at=datetime.now(), temper=calm).facts
     }
     return [
         replace(

@@ -28,6 +28,7 @@ from benchmarks.memory.scenarios import KINDS, USE_CASES, Life, Question
 Result = dict[str, Any]
 Run = list[tuple[Life, Result]]
 _ENGINE_TOKENS = 120
+_SENT = f"sent to the model (first {conditions.PREPARED} agents)"
 
 
 class Asked(NamedTuple):
@@ -42,14 +43,14 @@ def main(argv: list[str]) -> None:
     parser = options.parser(__doc__, model=True, peers=True)
     parser.add_argument("--engine", action="store_true", help="the run with a chat model")
     parser.add_argument("--bank", choices=scenarios.BANKS, default=scenarios.BANKS[0])
-    options.add_sizes(parser, agents=(1000, 1000), compared=(100, 1000), thinking=(4, 100))
+    options.add_sizes(parser, agents=(1000, 1000), compared=(40, 1000), thinking=(20, 100))
     args = options.parse(parser, argv)
     lives = [
         scenarios.draw(args.bank, args.seed, number, use_case)
         for number in range(args.thinking if args.engine else args.agents)
         for use_case in (USE_CASES if args.full else [USE_CASES[number % len(USE_CASES)]])
     ]
-    with conditions.embedding_once():
+    with conditions.reading_once():
         records, code = Records(args.work, "population"), _code_digest()
         run = [
             (life, records.once(code + json.dumps(asdict(life)), partial(conditions.live, life)))
@@ -152,13 +153,13 @@ def _by_condition(run: Run) -> str:
 
 def _by_use_case(run: Run) -> str:
     """The last row is what `prepare` lets through, since it leaves out what seems irrelevant."""
-    asked = _asked([(life, {"found": r["found"] | {"sent": r["sent"]}}) for life, r in run])
-    cases = {case: [each for each in asked if each.use_case == case] for case in USE_CASES}
-    columns = [*cases.values(), asked]
-    return figures.table(
-        ["Hit rate", *cases, "all"],
-        ([name, *(f"{_rate(some, name)}" for some in columns)] for name in asked[0].found),
-    )
+    asked = _asked(run)
+    sent = _asked([(life, {"found": {_SENT: r["sent"]}}) for life, r in run if r["sent"]])
+    rows = []
+    for name, some in (dict.fromkeys(asked[0].found, asked) | {_SENT: sent}).items():
+        cases = ([each for each in some if each.use_case == case] for case in USE_CASES)
+        rows.append([name, *(f"{_rate(part, name)}" for part in (*cases, some))])
+    return figures.table(["Hit rate", *USE_CASES, "all"], rows)
 
 
 def _growth_by_case(run: Run) -> str:
@@ -197,27 +198,25 @@ def _spread(values: Sequence[float]) -> str:
     return format(spread, ".2f" if spread.value < 2 else ".1f")
 
 
-def _beside(
-    args: argparse.Namespace, ours: str, theirs: str, run: Run, others: list[Result]
-) -> None:
-    """Compare the full condition with another system's, on the same agents."""
+def _beside(args: argparse.Namespace, ours: str, run: Run, others: list[Result]) -> None:
+    """Compare the full condition with another system on the same agents. Its first way names it."""
     other = [(life, result) for (life, _), result in zip(run, others, strict=True)]
     both = [
-        (life, {"found": {theirs: found["found"][FULL], ours: result["found"][FULL]}})
-        for (life, result), found in zip(run, others, strict=True)
+        (life, {"found": theirs["found"] | {ours: result["found"][FULL]}})
+        for (life, result), theirs in zip(run, others, strict=True)
     ]
-    growth = _growth({ours: run, theirs: other})
-    _report(args, f"population beside {theirs}", other, _by_condition(both), growth)
+    name = next(iter(others[0]["found"]))
+    growth = _growth({name: other, ours: run})
+    _report(args, f"population beside {name}", other, _by_condition(both), growth)
 
 
 def _beside_the_peer(args: argparse.Namespace, run: Run) -> None:
-    lives = [asdict(life) for life, _ in run]
-    job = {"lives": lives, "reply": scenarios.REPLY, "limit": K}
+    job = {"lives": [asdict(life) for life, _ in run], "limit": K}
     found = Records(args.work, "population").once(
         hashlib.sha256(json.dumps(job).encode()).hexdigest(),
         lambda: peers.run_job(args.peers, "population.py", args.work / "population-peer", job),
     )
-    _beside(args, "ipse", "soul-protocol", run, found)
+    _beside(args, "ipse", run, found)
 
 
 class _Engine:
@@ -237,7 +236,8 @@ def _beside_an_engine(args: argparse.Namespace, run: Run) -> None:
         model.ask([{"role": "user", "content": "Hi"}], seed=args.seed, max_tokens=1)
         engine = _Engine(model, args.seed)
         thought = [conditions.live(life, engine) for life, _ in run]
-    _beside(args, "local engine", model.name, run, thought)
+    named = [result | {"found": {model.name: result["found"][FULL]}} for result in thought]
+    _beside(args, "local engine", run, named)
     answers = ({"asked": asked, "answer": answer} for asked, answer in engine.answers.items())
     path = keep_evidence(args.work, f"population-{args.bank}-answers", answers)
     print(f"The engine's {len(engine.answers)} answers are in {path}.")

@@ -20,7 +20,6 @@ USE_CASES = ("support", "coding", "companion", "knowledge")
 KINDS = ("paraphrased", "indirect", "changed", "felt")
 TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 DAYS_AGO = (56, 42, 28, 14, 2)
-REPLY = "Understood."
 _FACTS, _CHANGES, _REQUESTS, _CHATTER = 8, 2, 18, 10
 
 

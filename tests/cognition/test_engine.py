@@ -1,13 +1,14 @@
 import asyncio
+import json
 from datetime import datetime
 
 import pytest
 
 from ipse.errors import ModelError
-from ipse.memory.cognition import LocalEngine, extract, extract_with
+from ipse.memory.cognition import Temper, extract, relate, reread
 
 AT = datetime(2026, 6, 10)
-MESSAGE = "I'm allergic to figs. mornings are for rowing. I keep bees"
+MESSAGE = "I'm allergic to figs. mornings are not for rowing. I keep bees. Tighten this paragraph."
 
 
 class Scripted:
@@ -18,19 +19,40 @@ class Scripted:
         return self.answer
 
 
-def run(engine):
-    return asyncio.run(extract_with(engine, MESSAGE, "", at=AT))
+def run(engine, message=MESSAGE):
+    return asyncio.run(reread(engine, extract(message, "", at=AT), at=AT, temper=Temper()))
 
 
-def test_the_local_engine_gives_the_local_result():
-    assert run(LocalEngine()) == extract(MESSAGE, "", at=AT)
+def quoting(*sources):
+    return Scripted(json.dumps({"facts": [{"source": source} for source in sources]}))
 
 
-def test_a_model_adds_only_grounded_facts_and_loses_no_allergy():
-    answer = '{"facts": [{"source": "mornings are for rowing"}, {"source": "I own a yacht"}]}'
+def test_a_model_adds_whole_statements_from_the_message_and_no_request():
+    answer = quoting("for rowing", "I own a yacht", "Tighten this paragraph").answer
     found = run(Scripted(f'<think>{{"facts": []}}</think>```json\n{answer}\n```'))
-    assert [f.text for f in found.facts] == ["I'm allergic to figs.", "mornings are for rowing"]
-    assert "I keep bees" in found.remarks
+    assert [fact.text for fact in found.facts] == [
+        "I'm allergic to figs.",
+        "I keep bees.",
+        "mornings are not for rowing.",
+    ]
+    assert found.remarks == ("Tighten this paragraph.",)
+
+
+def test_a_model_that_finds_nothing_takes_nothing_away():
+    assert run(quoting()) == extract(MESSAGE, "", at=AT)
+
+
+@pytest.mark.parametrize(
+    "message", ["I keep bees.", "Why is the sky red?", "Imagine a war. I live in Oslo.", "thanks"]
+)
+def test_a_model_is_not_asked_where_it_could_add_nothing(message):
+    assert run(Scripted("unusable"), message) == extract(message, "", at=AT)
+
+
+def test_what_a_model_adds_retires_nothing():
+    message = "the deadline is flexible"
+    (added,) = run(quoting(message), message).facts
+    assert relate(added, extract("My deadline is firm", "", at=AT).facts[0]) == "unrelated"
 
 
 @pytest.mark.parametrize(

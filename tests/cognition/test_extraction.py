@@ -7,7 +7,7 @@ from cognition.cases import MESSAGES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ipse.memory.cognition import Fact, extract, read_note
+from ipse.memory.cognition import Fact, Temper, extract, read_note
 
 AT = datetime(2026, 6, 10, 12)  # a Wednesday
 
@@ -90,7 +90,8 @@ def test_significance_spans_the_bands():
 
 def test_neuroticism_deepens_bad_news():
     low, high = (
-        facts("I lost my bike", valence=-0.8, ocean={"neuroticism": level})[0] for level in (0, 1)
+        facts("I lost my bike", temper=Temper(-0.8, ocean={"neuroticism": level}))[0]
+        for level in (0, 1)
     )
     assert high.significance > low.significance
 

@@ -155,19 +155,19 @@ class Engine:
 def test_an_unusable_engine_falls_back_is_counted_and_delays_no_reply(soul_file, cli, answer):
     engine = Engine(answer)
     with Soul.open(soul_file, engine=engine) as soul:
-        soul.conversation().observe("I keep bees.", "Lovely.")
+        soul.conversation().observe("I keep bees. Swarms come in spring.", "Lovely.")
         assert "I keep bees." in asked(soul, "How are my bees?")
         engine.may_answer.set()
         assert texts(soul.memories()) == ["I keep bees."]
     assert "1 engine" in cli("events", "mira").stderr
 
 
-def test_a_chat_model_as_the_engine_replaces_the_local_reading(soul_file, upstream):
-    upstream.replies = [json.dumps({"facts": [{"source": "I keep bees"}]})]
+def test_a_chat_model_as_the_engine_adds_to_the_local_reading(soul_file, upstream):
+    upstream.replies = [json.dumps({"facts": [{"source": "honey sells out"}]})]
+    said = ["I keep bees.", "honey sells out by tomorrow."]
     with Soul.open(soul_file, engine=f"{upstream.url}#reader") as soul:
-        soul.conversation().observe("I keep bees. I opened the window.", "Lovely.")
-        assert texts(soul.memories()) == ["I keep bees."]
-        assert texts(soul.recall("window"))[0] == "I opened the window."
+        soul.conversation().observe(" ".join(said), "Lovely.")
+        assert texts(soul.memories()) == texts(soul.memories(history=True)) == said
     assert upstream.requests[0]["model"] == "reader"
 
 

@@ -5,6 +5,7 @@ from ipse.affect.appraiser import appraise, appraise_words
 from ipse.affect.asking import asks_about_feelings
 from ipse.affect.moments import Moment, arc, describe_arc
 from ipse.affect.relationship import Mood, Relationship, after_exchange, guidance, rested
+from ipse.affect.seeking import feeling_sought
 from ipse.affect.skills import skill_level
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "arc",
     "asks_about_feelings",
     "describe_arc",
+    "feeling_sought",
     "guidance",
     "is_felt",
     "rested",

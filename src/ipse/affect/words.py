@@ -165,6 +165,11 @@ def only_denies_the_bad(text: str) -> bool:
     return len(words) <= _REMARK_TOKENS and min(negated) <= -0.5 and min(plain) == 0
 
 
+def polarity(text: str) -> float:
+    """VADER's verdict alone, from -1 to 1."""
+    return float(_analyzer().polarity_scores(text)["compound"])
+
+
 def lexicon_scores(text: str) -> list[float]:
     """VADER's verdict, the strongest plain and negated words of each sign, and emphasis."""
     verdict = _analyzer().polarity_scores(text)

@@ -15,6 +15,7 @@ from ipse.store.memories import Origin, Record, Shelf
 # Standing instructions go with every request, so they are capped.
 MAX_STANDING = 20
 MAX_STANDING_CHARACTERS = 400
+_ASKED_AS = {"employer": "employer work job", "job": "job work", "home": "home live"}
 
 
 def note(
@@ -119,7 +120,7 @@ def _repeat(db: Database, twin: Record, draft: Record, said: tuple[int, str] | N
 def _with_slots(draft: Record, fact: Fact) -> Record:
     """Index a change under what changed: "I've moved to Alder Freight" does not say "work"."""
     own = draft.terms.split()
-    slots = terms(" ".join(claim.slot for claim in fact.claims))
+    slots = terms(" ".join(_ASKED_AS.get(claim.slot, claim.slot) for claim in fact.claims))
     return replace(draft, terms=" ".join([*own, *(slot for slot in slots if slot not in own)]))
 
 

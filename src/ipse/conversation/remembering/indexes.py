@@ -9,6 +9,7 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
+from ipse import affect
 from ipse.conversation.notices import Notices
 from ipse.conversation.remembering.embedding import Embedder
 from ipse.memory.search import Entry, Hit, Index
@@ -49,8 +50,11 @@ class Indexes:
                 return []
             self._embed_missing(shelf, loaded, patient=not in_turn)
             (vector,) = self._embedder.embed([loaded.index.rephrase(query)], in_turn=in_turn)
+            feeling = affect.feeling_sought(query)
             while True:
-                hits = loaded.index.search(query, vector, limit=limit, now=time.time())
+                hits = loaded.index.search(
+                    query, vector, limit=limit, now=time.time(), feeling=feeling
+                )
                 records = memories.with_keys(self._db, shelf, [hit.key for hit in hits])
                 standing = {key for key, record in records.items() if record.status in SEARCHABLE}
                 if len(standing) == len(hits):

@@ -1,12 +1,11 @@
 """The cognitive pipeline: what each stored turn adds to memory, feelings and the bond.
 
 Every turn is read locally first, so the next reply never waits for a model. An engine, if one is
-set, then reads it again, and its facts take the place of the local ones.
+set, then reads it again, and may add facts.
 """
 
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
 
 from ipse import affect
 from ipse.affect import Appraisal, Moment, Relationship
@@ -15,8 +14,7 @@ from ipse.conversation.backlog import Step
 from ipse.conversation.notices import log
 from ipse.conversation.remembering import filing, records
 from ipse.memory import cognition
-from ipse.memory.cognition import Extraction, Fact, modes
-from ipse.memory.cognition.pasted import own_passages
+from ipse.memory.cognition import Extraction, Temper, modes
 from ipse.store import conversations, feelings, ingested, injections, jobs, memories, turns
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
@@ -25,7 +23,6 @@ from ipse.store.memories import Record, Shelf
 from ipse.store.turns import Turn
 
 LEARN, THINK = "learn", "think"
-_REMARK_SIGNIFICANCE = 0.1
 _QUOTED = 200
 
 
@@ -58,9 +55,9 @@ def learn(agent: Agent, job: Job) -> Step:
     thread, turn = conversations.of_turn(agent.db, job.turn_id), turns.get(agent.db, job.turn_id)
     if not thread or not turn:
         return lambda: None
-    words, appraisal, context = _appraised(agent, thread, turn)
-    found = _extracted(turn, context)
-    lesson = _lesson(agent, thread, turn, found)
+    appraisal = _appraised(agent, turn)
+    found = _extracted(agent, thread, turn, _temper(agent, appraisal))
+    lesson = _lesson(agent, thread, turn, found, appraisal)
 
     def store() -> Step:
         _file(agent, lesson)
@@ -69,9 +66,9 @@ def learn(agent: Agent, job: Job) -> Step:
             feelings.drop_turn(agent.db, turn.replaces_id)
         else:
             _count_uses(agent.db, lesson)
-        if words:
-            _feel(agent, lesson, words, appraisal)
-        if words and agent.engine and not ingested.is_ingested(turn):
+        if found.own_words:
+            _feel(agent, lesson, appraisal)
+        if found.remarks and agent.engine and not ingested.is_ingested(turn):
             jobs.add(agent.db, thread, THINK, turn.id)
         return sequel
 
@@ -82,23 +79,16 @@ def learn(agent: Agent, job: Job) -> Step:
     return store
 
 
-def _extracted(turn: Turn, context: dict[str, Any]) -> Extraction:
-    """What another assistant promised, or was told to do, does not bind this agent."""
-    if not ingested.is_anothers_reply(turn):
-        return cognition.extract(turn.user_text, turn.reply_text, **context)
-    found = cognition.extract(turn.user_text, "", **context)
-    facts = (replace(f, kind="fact") if f.kind == "instruction" else f for f in found.facts)
-    return replace(found, facts=tuple(facts))
-
-
 def _think(agent: Agent, job: Job) -> Step:
     thread, turn = conversations.of_turn(agent.db, job.turn_id), turns.get(agent.db, job.turn_id)
     if not thread or not turn or turn.replaced or not agent.engine:
         return lambda: None
-    _, _, context = _appraised(agent, thread, turn)
+    appraisal = _appraised(agent, turn)
+    temper = _temper(agent, appraisal)
+    local = _extracted(agent, thread, turn, temper)
     try:
         found = agent.engine_loop.run(
-            cognition.extract_with(agent.engine, turn.user_text, turn.reply_text, **context)
+            cognition.reread(agent.engine, local, at=turn.at, temper=temper)
         )
     except Exception as error:  # noqa: BLE001 (the engine is the caller's code)
         log.info("The engine failed on turn %s: %s", turn.id, error)
@@ -107,43 +97,57 @@ def _think(agent: Agent, job: Job) -> Step:
             " so the local reading of it stands."
         )
         return partial(agent.notices.tell, "engine", message, thread.user)
-    lesson = _lesson(agent, thread, turn, found)
+    added = replace(found, facts=found.facts[len(local.facts) :], remarks=())
+    drafts = _lesson(agent, thread, turn, added, appraisal).drafts
 
     def store() -> None:
-        if (now := turns.get(agent.db, turn.id)) and not now.replaced:
-            _file(agent, lesson)
+        # Each takes the place of its remark, so what was forgotten meanwhile stays forgotten.
+        remarks = {record.text: record for record in memories.from_turn(agent.db, turn.id)}
+        for draft, words in drafts:
+            if words in remarks:
+                _withdraw(agent.db, remarks[words], turn.id)
+                filing.file(agent, draft, (turn.id, words))
 
     return store
 
 
-def _appraised(agent: Agent, thread: Thread, turn: Turn) -> tuple[str, Appraisal, dict[str, Any]]:
-    """The user's own words, how they feel, and what extraction needs to know besides."""
-    document = agent.identity.last_seen
-    words = "\n".join(own_passages(turn.user_text))
+def _appraised(agent: Agent, turn: Turn) -> Appraisal:
     by_meaning = agent.embedder.is_default and agent.embedder.is_available
-    appraisal = affect.appraise(words) if by_meaning else affect.appraise_words(words)
-    context = {
-        "at": turn.at,
-        "valence": appraisal.valence,
-        "arousal": appraisal.arousal,
-        "ocean": vars(document.persona.ocean),
-        "roleplay": document.format.startswith("card") or _in_story(agent, thread, turn),
-    }
-    return words, appraisal, context
+    appraise = affect.appraise if by_meaning else affect.appraise_words
+    return appraise(cognition.own_words(turn.user_text))
+
+
+def _temper(agent: Agent, appraisal: Appraisal) -> Temper:
+    ocean = vars(agent.identity.last_seen.persona.ocean)
+    return Temper(appraisal.valence, appraisal.arousal, ocean)
+
+
+def _extracted(agent: Agent, thread: Thread, turn: Turn, temper: Temper) -> Extraction:
+    """What another assistant promised, or was told to do, does not bind this agent."""
+    story = agent.identity.last_seen.format.startswith("card") or _in_story(agent, thread, turn)
+    read = partial(cognition.extract, turn.user_text, at=turn.at, temper=temper, roleplay=story)
+    if not ingested.is_anothers_reply(turn):
+        return read(turn.reply_text)
+    found = read("")
+    facts = (replace(f, kind="fact") if f.kind == "instruction" else f for f in found.facts)
+    return replace(found, facts=tuple(facts))
 
 
 def _in_story(agent: Agent, thread: Thread, turn: Turn) -> bool:
     return modes.in_story(conversations.is_in_story(agent.db, thread), turn.user_text)
 
 
-def _lesson(agent: Agent, thread: Thread, turn: Turn, found: Extraction) -> _Lesson:
+def _lesson(
+    agent: Agent, thread: Thread, turn: Turn, found: Extraction, appraisal: Appraisal
+) -> _Lesson:
     bond = feelings.relationship(agent.db, agent.id, thread.user).get("bond", 0)
     draft = partial(
         records.draft, Shelf.of(thread), at=turn.at, conversation=thread.id, intimacy=bond / 100
     )
-    remarks = [Fact(text, text, significance=_REMARK_SIGNIFICANCE) for text in found.remarks]
-    drafts = [draft(fact, "learned") for fact in found.facts]
-    drafts += [draft(remark, "transcript") for remark in remarks]
+    felt = appraisal.valence if affect.is_felt(appraisal) else 0
+    remarks = [cognition.read_remark(text) for text in found.remarks]
+    drafts = [draft(fact, "learned", valence=0 if fact.by_agent else felt) for fact in found.facts]
+    drafts += [draft(remark, "transcript", valence=felt) for remark in remarks]
     words = [fact.source for fact in (*found.facts, *remarks)]
     return _Lesson(
         thread, turn, found, list(zip(filing.embedded(agent, drafts), words, strict=True))
@@ -203,9 +207,9 @@ def _count_uses(db: Database, lesson: _Lesson) -> None:
             records.touch(db, record, lesson.turn.at.timestamp(), uses=record.uses + 1)
 
 
-def _feel(agent: Agent, lesson: _Lesson, words: str, appraisal: Appraisal) -> None:
+def _feel(agent: Agent, lesson: _Lesson, appraisal: Appraisal) -> None:
     db, thread, turn = agent.db, lesson.thread, lesson.turn
-    at = turn.at.timestamp()
+    at, words = turn.at.timestamp(), lesson.found.own_words
     if affect.is_felt(appraisal):
         moment = Moment(
             at, appraisal.emotion, appraisal.valence, appraisal.arousal, words[:_QUOTED]

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -25,12 +25,12 @@ _SOURCE = "memory "
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def draft(shelf: Shelf, fact: Fact, origin: Origin, at: datetime, **more: Any) -> Record:
+def draft(
+    shelf: Shelf, fact: Fact, origin: Origin, at: datetime, valence: float = 0, **more: Any
+) -> Record:
     """A record for a fact, not yet stored. `more` gives any of its other fields."""
     day = date.fromisoformat(fact.happened) if fact.happened else None
-    analysis = {
-        name: value for name, value in asdict(fact).items() if name not in ("text", "source")
-    }
+    analysis = {name: value for name, value in vars(fact).items() if name not in ("text", "source")}
     record = Record(
         id=secrets.token_hex(8),
         soul_id=shelf.soul_id,
@@ -41,7 +41,7 @@ def draft(shelf: Shelf, fact: Fact, origin: Origin, at: datetime, **more: Any) -
         text=fact.text,
         analysis=json.dumps(analysis, ensure_ascii=False),
         terms=" ".join(terms(fact.text)),
-        cues=cues(fact.text),
+        cues=cues(fact.text, valence),
         significance=fact.significance,
         at=at.timestamp(),
         touched_at=at.timestamp(),

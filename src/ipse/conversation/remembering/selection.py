@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ipse.conversation.remembering import records
 from ipse.memory.search import Hit
+from ipse.memory.search.query import ASKS_ABOUT_TALK, YOU_SAID
 from ipse.store.memories import Record
 
 Hits = Sequence[tuple[Record, Hit]]
@@ -26,10 +27,6 @@ _SEEKS_ADVICE = re.compile(
 _LOOKS_BACK = re.compile(
     r"\b(?:did|was|were|earlier|before|again|remind|remember|recall)\b", re.IGNORECASE
 )
-_YOU_SAID = re.compile(
-    r"\byou (?:said|told|gave|wrote|suggested|recommended|mentioned|listed)\b", re.IGNORECASE
-)
-_ASKS_ABOUT_TALK = re.compile(r"\b(?:ask(?:ed)?|talk(?:ed|ing)?|discuss\w*)\b", re.IGNORECASE)
 _ASKS_ABOUT_SELF = re.compile(
     r"\bwho (?:am i|i am)\b|\b(?:know|remember|recall|learn(?:ed|t)|tell me)\b.{0,20}"
     r"\b(?:(?:about|of) me|about myself)\b|\bremember me\b"
@@ -53,7 +50,7 @@ def pointed_at(hits: Hits, said: str) -> list[Record]:
     """What the message may refer back to, so that the reply to it is worth quoting."""
     said = said[:_READ]
     asks = _ASKS.search(said)
-    looks_back = _YOU_SAID.search(said) or (asks and _LOOKS_BACK.search(said))
+    looks_back = YOU_SAID.search(said) or (asks and _LOOKS_BACK.search(said))
     return [r for r, hit in hits if hit.relevant and (looks_back or (asks and _is_close(hit)))]
 
 
@@ -69,7 +66,7 @@ def asks_about_self(said: str) -> bool:
 
 
 def _is_close(hit: Hit) -> bool:
-    return hit.reasons.get("keywords", 0) + hit.reasons.get("meaning", 0) >= _CLOSE
+    return sum(hit.reasons.get(name, 0) for name in ("keywords", "meaning", "update")) >= _CLOSE
 
 
 def _earns(record: Record, place: int, said: str, conversation: str) -> bool:
@@ -89,5 +86,5 @@ def _earns(record: Record, place: int, said: str, conversation: str) -> bool:
 def _helps(record: Record, said: str) -> bool:
     """An earlier question answers nothing, and a small model takes it for a fact."""
     if record.kind == records.REMARK and record.text.endswith(("?", "？")):
-        return bool(_ASKS_ABOUT_TALK.search(said[:_READ]))
+        return bool(ASKS_ABOUT_TALK.search(said[:_READ]))
     return record.kind not in records.STANDING_KINDS

@@ -1,25 +1,30 @@
 """The language side of memory: what an exchange teaches, and how facts bear on each other."""
 
-from ipse.memory.cognition.engine import CognitiveEngine, LocalEngine, extract_with
+from ipse.memory.cognition.engine import CognitiveEngine, reread
 from ipse.memory.cognition.extraction import extract
 from ipse.memory.cognition.fact import Extraction, Fact, Kind, Relation
 from ipse.memory.cognition.instructions import overrides_rule, revoked
+from ipse.memory.cognition.pasted import own_words
 from ipse.memory.cognition.reading import read_note
 from ipse.memory.cognition.redaction import redact
 from ipse.memory.cognition.relating import relate
+from ipse.memory.cognition.remarks import read_remark
+from ipse.memory.cognition.significance import Temper
 
 __all__ = [
     "CognitiveEngine",
     "Extraction",
     "Fact",
     "Kind",
-    "LocalEngine",
     "Relation",
+    "Temper",
     "extract",
-    "extract_with",
     "overrides_rule",
+    "own_words",
     "read_note",
+    "read_remark",
     "redact",
     "relate",
+    "reread",
     "revoked",
 ]

@@ -124,6 +124,10 @@ def supposes(said: str) -> bool:
     return bool(_SUPPOSES.match(said)) or said.startswith(("if ", "i wish ", "unless "))
 
 
+def is_question(text: str, said: str) -> bool:
+    return bool(_ASKS.match(said)) or text.rstrip("!").endswith(("?", "？"))
+
+
 def _skip_opening(masked: str, start: int) -> int:
     match = _OPENING.match(masked, start)
     return match.end() if match else start
@@ -134,7 +138,7 @@ def _clause(sentence: str, masked: str, start: int, end: int, subject: str) -> C
     said = f"{subject.lower()} {plain(masked[start:end])}".strip()
     # "Did I tell you I got promoted?" tells it.
     tells = _TELLS.search(masked[:start])
-    asked = bool(_ASKS.match(said)) or (source.rstrip("!").endswith(("?", "？")) and not tells)
+    asked = is_question("" if tells else source, said)
     return Clause(source, f"{subject} {source}".strip(), plain(said), asked)
 
 
@@ -146,6 +150,9 @@ def _starts_clause(left: str, link: str, right: list[str]) -> bool:
         return False
     opening = " ".join(right)
     if opening.startswith(("who ", "which is", "which was", "where ")) and link == ",":
+        return False
+    # "I've sailed since I was ten" says how long, and not why.
+    if link.endswith("since") and is_past(right[min(1, len(right) - 1)]):
         return False
     if _ASKS.match(opening) or opening.startswith("from now on "):
         return True

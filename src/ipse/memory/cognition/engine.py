@@ -1,19 +1,24 @@
-"""Extraction by a chat model, held to the user's own words."""
+"""A chat model's second reading of a message, which can add facts and can take none away.
+
+A small model quotes fragments, passes over facts, and takes requests for them. So it only points
+at the statements that the local rules left as remarks, and each is then kept whole.
+"""
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Protocol
 
-from ipse.errors import InputError, ModelError
-from ipse.memory.cognition.clauses import Clause
-from ipse.memory.cognition.extraction import NEVER_LOST, capped, disclosure, extract
-from ipse.memory.cognition.fact import Extraction, Fact, Kind
-from ipse.memory.cognition.reading import make_fact, mentions_allergy
+from ipse.errors import ModelError
+from ipse.memory.cognition.claims import opaque
+from ipse.memory.cognition.clauses import Clause, supposes
+from ipse.memory.cognition.extraction import MAX_FACTS
+from ipse.memory.cognition.fact import Extraction, Fact
+from ipse.memory.cognition.reading import make_fact
+from ipse.memory.cognition.remarks import read_remark, tells
 from ipse.memory.cognition.significance import Temper
-from ipse.memory.cognition.wording import content, plain, straighten
+from ipse.memory.cognition.wording import content, plain
 
 _MESSAGE_CHARS = 4_000
 _ANSWER_CHARS = 20_000
@@ -32,70 +37,39 @@ class CognitiveEngine(Protocol):
     async def think(self, prompt: str) -> str: ...
 
 
-class LocalEngine:
-    """Answers the prompt of `extract_with` by the local rules."""
-
-    async def think(self, prompt: str) -> str:
-        try:
-            message = json.loads(prompt.removeprefix(_PROMPT))
-        except (ValueError, RecursionError):
-            message = None
-        if not isinstance(message, str):
-            raise InputError("The local engine only extracts facts; ask a chat model instead.")
-        facts = extract(message, "", at=datetime.now(UTC)).facts
-        return json.dumps({"facts": [{"source": fact.source} for fact in facts]})
-
-
-async def extract_with(
-    engine: CognitiveEngine,
-    user_text: str,
-    reply_text: str,
-    *,
-    at: datetime,
-    valence: float = 0,
-    arousal: float = 0,
-    ocean: Mapping[str, float] | None = None,
-    roleplay: bool = False,
+async def reread(
+    engine: CognitiveEngine, local: Extraction, *, at: datetime, temper: Temper
 ) -> Extraction:
-    """Let the model point at the user's facts. It never sees the reply or pasted material.
+    """`local`, with the remarks that the model points at made facts.
 
-    Raises ModelError if its answer cannot be used. Stories and small talk need no call.
+    The model never sees the reply or pasted material, and is not asked if it could add nothing.
+    Raises ModelError if its answer cannot be used.
     """
-    local = extract(
-        user_text,
-        reply_text,
-        at=at,
-        valence=valence,
-        arousal=arousal,
-        ocean=ocean,
-        roleplay=roleplay,
-    )
-    told = [fact for fact in local.facts if not fact.by_agent]
-    if roleplay or any(fact.about == "story" for fact in told) or not (told or local.remarks):
+    told = [remark for remark in local.remarks if tells(remark)]
+    if not told or any(supposes(plain(remark)) for remark in local.remarks):
         return local
     message = local.own_words[:_MESSAGE_CHARS]
     quotes = _quotes(await engine.think(_PROMPT + json.dumps(message, ensure_ascii=False)))
-    sources = [s for quote in quotes if (s := _ground(quote, message)) and s in user_text]
-    if quotes and not sources:
+    grounded = [said for said in map(plain, quotes) if content(said) and said in plain(message)]
+    if quotes and not grounded:
         raise ModelError("The model's facts are not in the message; use the local engine.")
+    chosen = [
+        remark
+        for remark in told
+        if any(quote in plain(remark) or plain(remark) in quote for quote in grounded)
+    ][: MAX_FACTS - len(local.facts)]
+    return replace(
+        local,
+        facts=(*local.facts, *(_promoted(remark, at, temper) for remark in chosen)),
+        remarks=tuple(remark for remark in local.remarks if remark not in chosen),
+    )
 
-    def chosen(fact: Fact) -> bool:
-        return any(source in fact.source or fact.source in source for source in sources)
 
-    kept = [
-        fact
-        for fact in local.facts
-        if fact.by_agent or fact.kind in NEVER_LOST or chosen(fact) or fact.source not in message
-    ]
-    temper = Temper(valence, arousal, ocean)
-    for source in sources:
-        if not any(source in fact.source or fact.source in source for fact in kept):
-            kind: Kind = "allergy" if mentions_allergy(source.lower()) else "fact"
-            kept.append(make_fact(Clause(source, source, plain(source)), kind, at, temper))
-    # What the model passed over stays searchable.
-    remarks = [remark for remark in local.remarks if not any(s in remark for s in sources)]
-    remarks += [fact.source for fact in told if fact not in kept]
-    return replace(local, facts=capped(kept), remarks=tuple(remarks), disclosure=disclosure(kept))
+def _promoted(remark: str, at: datetime, temper: Temper) -> Fact:
+    """The grammar could not read it, so it claims nothing that could retire another memory."""
+    said = plain(remark)
+    fact = make_fact(Clause(remark, remark, said), "fact", at, temper, [opaque(said)])
+    return replace(fact, significance=max(fact.significance, read_remark(remark).significance))
 
 
 def _quotes(answer: str) -> list[str]:
@@ -111,12 +85,3 @@ def _quotes(answer: str) -> list[str]:
             if all(isinstance(quote, str) for quote in quotes):
                 return [str(quote) for quote in quotes[:50]]
     raise ModelError("The model gave no list of facts; use the local engine or another model.")
-
-
-def _ground(quote: str, message: str) -> str | None:
-    """The message's own spelling of the quote, unless it is absent, empty or a question."""
-    wanted = re.escape(straighten(quote).strip(" .")[:600])
-    match = re.search(wanted, straighten(message), re.IGNORECASE)
-    if not match or "?" in match[0] or not content(plain(match[0])):
-        return None
-    return message[match.start() : match.end()]

@@ -1,26 +1,26 @@
 """What one exchange teaches, by local rules."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from ipse.memory.cognition import instructions, languages
 from ipse.memory.cognition import lexicon as lex
-from ipse.memory.cognition.clauses import COMMANDS, Clause, clauses, sentences, supposes
+from ipse.memory.cognition.clauses import Clause, clauses, sentences, supposes
 from ipse.memory.cognition.fact import Extraction, Fact, Kind
 from ipse.memory.cognition.lists import each_liked
 from ipse.memory.cognition.pasted import own_passages
 from ipse.memory.cognition.reading import foreign_kind, kind_of, make_fact
+from ipse.memory.cognition.remarks import is_request
 from ipse.memory.cognition.reply import is_promise
-from ipse.memory.cognition.significance import Temper
+from ipse.memory.cognition.significance import CALM, Temper
 from ipse.memory.cognition.wording import content, is_past, is_small_talk, mask_quotes, names, plain
 from ipse.memory.cognition.work import kind_of_work
 
 MAX_FACTS = 24
 MAX_REMARKS = 6
 MAX_FROM_REPLY = 3
-NEVER_LOST = ("allergy", "boundary", "instruction")
 
 # "*draws her sword*" is an action, where "I *really* do" is stress.
 _ACTION = re.compile(
@@ -48,13 +48,10 @@ def extract(
     reply_text: str,
     *,
     at: datetime,
-    valence: float = 0,
-    arousal: float = 0,
-    ocean: Mapping[str, float] | None = None,
+    temper: Temper = CALM,
     roleplay: bool = False,
 ) -> Extraction:
     """At most MAX_FACTS facts, the most significant; `own_passages` says how much is read."""
-    temper = Temper(valence, arousal, ocean)
     passages = own_passages(user_text)
     own_words = "\n".join(passages)
     if user_text.strip() and not passages:
@@ -87,24 +84,24 @@ def extract(
                     remarks.append(clause.source)
             if not taught and _worth_searching(sentence):
                 remarks.append(sentence)
-    requests = " ".join(said for said in map(plain, remarks) if _is_request(said, own_words))
+    requests = " ".join(plain(remark) for remark in remarks if _asks_for_work(remark, own_words))
     return Extraction(
-        facts=capped([*facts, *_from_reply(reply_text, own_words, at, temper, story=story)]),
+        facts=_capped([*facts, *_from_reply(reply_text, own_words, at, temper, story=story)]),
         remarks=tuple(dict.fromkeys(remarks))[:MAX_REMARKS],
         own_words=own_words,
         revocations=tuple(revocations[:MAX_REMARKS]),
-        disclosure=0.0 if story else disclosure(facts),
+        disclosure=0.0 if story else _disclosure(facts),
         skill=None if story else kind_of_work(requests),
     )
 
 
-def capped(facts: Sequence[Fact]) -> tuple[Fact, ...]:
+def _capped(facts: Sequence[Fact]) -> tuple[Fact, ...]:
     distinct = list({fact.text: fact for fact in facts}.values())
     best = {fact.text for fact in sorted(distinct, key=lambda f: -f.significance)[:MAX_FACTS]}
     return tuple(fact for fact in distinct if fact.text in best)
 
 
-def disclosure(facts: Sequence[Fact]) -> float:
+def _disclosure(facts: Sequence[Fact]) -> float:
     told = (fact for fact in facts if fact.kind != "instruction" and not fact.by_agent)
     return round(min(1.0, 0.7 * sum(fact.significance**2 for fact in told)), 3)
 
@@ -156,9 +153,8 @@ def _worth_searching(text: str) -> bool:
     return len(said.split()) > 2 and not is_small_talk(said)
 
 
-def _is_request(said: str, own_words: str) -> bool:
-    opening = COMMANDS | lex.words("can could would how what why i any proofread")
-    return "?" in own_words or said.partition(" ")[0] in opening
+def _asks_for_work(remark: str, own_words: str) -> bool:
+    return "?" in own_words or is_request(remark) or plain(remark).startswith("i ")
 
 
 def _in_earnest(sentence: str, at: datetime, temper: Temper) -> tuple[list[str], list[Fact]]:

@@ -95,10 +95,14 @@ def is_standing(lowered: str) -> bool:
     return bool(_ALWAYS.search(lowered) and _ORDER.match(lowered))
 
 
+def asks(lowered: str) -> bool:
+    return bool(_ASKS.search(lowered) or _REQUEST.search(lowered) or lowered.endswith(("?", "？")))
+
+
 def statement(sentence: str) -> str | None:
     """The sentence if the speaker tells of themselves, or the part before it turns to asking."""
     lowered = sentence.lower()
-    if _ASKS.search(lowered) or _REQUEST.search(lowered) or lowered.endswith(("?", "？")):
+    if asks(lowered):
         parts = re.split(r"[,，、¿]", sentence, maxsplit=1)
         return statement(parts[0].strip()) if len(parts) > 1 and parts[0].strip() else None
     if is_small_talk(lowered) or re.match(r"(?:si|se|wenn|если)\b|如果|假如|もし|만약", lowered):

@@ -123,6 +123,11 @@ VERDICTS = words(
     """good great bad terrible awful hopeless useless lousy decent amazing rubbish amateur aspiring
     wannabe hard difficult easy weird long short common rare wrong"""
 )
+FEELINGS = words(
+    """happy glad pleased delighted thrilled excited relieved proud sad upset disappointed
+    devastated heartbroken angry furious livid annoyed frustrated scared terrified worried nervous
+    stressed embarrassed mortified shocked exhausted"""
+)
 COLOURS = words("red blue green yellow black white grey gray silver orange purple pink brown")
 # Nouns of which a person has one at a time, whatever fills them.
 ATTRIBUTES = words(

@@ -66,6 +66,10 @@ _BACK_TO_US = re.compile(
 )
 
 
+def own_words(text: str) -> str:
+    return "\n".join(own_passages(text))
+
+
 def own_passages(text: str) -> list[str]:
     """The lines that are the user's own, each an exact part of `text`.
 

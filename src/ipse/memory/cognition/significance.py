@@ -20,6 +20,13 @@ _PASSING = re.compile(
     r"\b(?:today|tonight|this (?:morning|afternoon|evening)|at the moment|right now|brb"
     r"|(?:am|feel|feeling) (?:\w+ ){0,2}(?:tired|hungry|bored|sleepy|busy|late|cold|confused))\b"
 )
+# How the speaker is, or what they are doing, at this moment; or talk about the chat itself.
+_FLEETING = re.compile(
+    rf"^i am (?:{lex.either(lex.FILLERS)} )*{lex.either(lex.FEELINGS)}$"
+    r"|^i feel (?:\w+ ){0,2}\w+$|^i am just \w+ing\b|^i (?:may|might|need (?:an?|another) \w+$)"
+    r"|\bi am (?:not sure|on (?:the|a|my) (?:train|bus|way|phone)\b)|\byour (?:\w+ )?(?:message"
+    r"|answer|reply)\b|^i have (?:\w+ ){1,2}minutes$"
+)
 _LIFE_SLOTS = ("home", "employer", "job", "partner", "status", "age", "origin")
 
 
@@ -32,6 +39,9 @@ class Temper:
     ocean: Mapping[str, float] | None = None
 
 
+CALM = Temper()
+
+
 def significance(kind: Kind, said: str, claims: Sequence[Claim], temper: Temper) -> float:
     identifies = _CORE.search(said) or any(claim[:2] == ("user", "name") for claim in claims)
     if kind in ("allergy", "boundary", "instruction") or (kind == "fact" and identifies):
@@ -40,7 +50,7 @@ def significance(kind: Kind, said: str, claims: Sequence[Claim], temper: Temper)
     lasting = any(claim.current for claim in claims)
     if _LIFE.search(said) or any(c.current and c.slot in _LIFE_SLOTS for c in claims):
         base = 0.78
-    elif _PASSING.search(said):
+    elif _PASSING.search(said) or _FLEETING.search(said):
         base = 0.4 if social or kind != "fact" else 0.22
     elif social:
         base = 0.74 if lasting else 0.6

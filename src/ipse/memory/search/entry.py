@@ -17,9 +17,17 @@ Mask = NDArray[np.bool_]
 ASKS = 1
 ABOUT_LISTENER = 2
 DATED = 4
+CHANGES = 8
+PLEASANT = 16
+UNPLEASANT = 32
 
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|your)\b")
+_CHANGE = re.compile(
+    r"\b(?:now|any ?more|no longer|these days|instead|actually|new|(?:chang|switch|mov|migrat"
+    r"|replac|swapp|trad|renam|updat|upgrad|rais|lower|increas|reduc|extend|reschedul|postpon"
+    r"|slipp|dropp|stopp|cancell?)ed|quit|(?:took|taken) over|g[ai]ven? up)\b"
+)
 _QUESTION_MARKS = "?？؟"
 
 
@@ -41,7 +49,7 @@ class Entry:
     intimacy: float = 0.0
     """The bond when it was said, from 0 to 1."""
     cues: int = 0
-    """`cues(text)`."""
+    """What `cues` gives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +62,20 @@ class Hit:
     """What each signal added or took away. They sum to the score."""
 
 
-def cues(text: str) -> int:
-    """The features of a text that its terms lose, as one small number to store beside them."""
+def cues(text: str, valence: float = 0) -> int:
+    """The features of a text that its terms lose, as one small number to store beside them.
+
+    `valence` is the feeling that it was said with, if any.
+    """
     text = text[:MAX_CHARACTERS].lower()
     return (
         ASKS * any(mark in text for mark in _QUESTION_MARKS)
         + ABOUT_LISTENER * (len(_SECOND_PERSON.findall(text)) > len(_FIRST_PERSON.findall(text)))
         + DATED * mentions_time(text)
+        + CHANGES * bool(_CHANGE.search(text))
+        + feeling_cue(valence)
     )
+
+
+def feeling_cue(valence: float) -> int:
+    return PLEASANT * (valence > 0) + UNPLEASANT * (valence < 0)

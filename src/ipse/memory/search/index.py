@@ -53,8 +53,12 @@ class Index:
         limit: int,
         now: float,
         exclude: Collection[int] = (),
+        feeling: int = 0,
     ) -> list[Hit]:
-        """The entries that match in any way, best first. Reads 4,000 characters of the query."""
+        """The entries that match in any way, best first. Reads 4,000 characters of the query.
+
+        The sign of `feeling` says whether pleasant or unpleasant memories are asked for.
+        """
         if not 0 <= now < _LATEST:
             raise InputError(f"The time {now} is out of range; give seconds since the epoch.")
         table = self._table
@@ -62,7 +66,7 @@ class Index:
             return []
         allowed = table["alive"].copy()
         allowed[[table.row_of[key] for key in exclude if key in table.row_of]] = False
-        parsed = parse(query, table.speakers, now)
+        parsed = parse(query, table.speakers, now, feeling)
         matcher = matching.Matcher(
             table, parsed.terms, parsed.extra_terms, self._trusted(vector, query)
         )

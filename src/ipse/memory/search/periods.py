@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-DAY = 86_400.0
+from ipse.memory.tiers import DAY
 
 _EPOCH = date(1970, 1, 1)
 _MONTHS = "january february march april may june july august september october november december"

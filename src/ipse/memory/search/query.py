@@ -9,6 +9,10 @@ from ipse.memory.search.periods import Period, find_dates
 from ipse.memory.search.words import terms
 
 MAX_CHARACTERS = 4_000
+ASKS_ABOUT_TALK = re.compile(r"\b(?:ask(?:ed)?|talk(?:ed|ing)?|discuss\w*)\b", re.IGNORECASE)
+YOU_SAID = re.compile(
+    r"\byou (?:said|told|gave|wrote|suggested|recommended|mentioned|listed)\b", re.IGNORECASE
+)
 _MAX_PERIODS = 24
 _YEARS_BACK = 10
 
@@ -42,6 +46,10 @@ class Query:
     is_question: bool
     is_personal: bool
     """Whether it speaks of the asker or a speaker, or is a bare topic such as "hobbies?"."""
+    is_about_talk: bool
+    """Whether it asks what was asked, answered or discussed."""
+    feeling: int
+    """Positive if it asks for something pleasant, and negative if unpleasant."""
 
     @property
     def has_topic(self) -> bool:
@@ -65,7 +73,7 @@ def rephrase(text: str, speakers: Collection[str]) -> str:
     return _replace_names(text, speakers)[0]
 
 
-def parse(text: str, speakers: Collection[str], now: float) -> Query:
+def parse(text: str, speakers: Collection[str], now: float, feeling: int = 0) -> Query:
     rephrased, names = _replace_names(text, speakers)
     year = time.gmtime(now).tm_year
     dates = find_dates(rephrased, now, range(year + 1, year - _YEARS_BACK, -1))
@@ -82,6 +90,8 @@ def parse(text: str, speakers: Collection[str], now: float) -> Query:
         asks_when=_ASKS_WHEN.match(rephrased) is not None,
         is_question=rephrased.endswith("?"),
         is_personal=bool(_PERSONAL.search(rephrased)) or len(rephrased.split()) == 1,
+        is_about_talk=bool(ASKS_ABOUT_TALK.search(rephrased) or YOU_SAID.search(rephrased)),
+        feeling=feeling,
     )
 
 

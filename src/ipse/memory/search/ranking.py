@@ -8,16 +8,18 @@ import numpy as np
 from ipse.memory.search import entry, relevance
 from ipse.memory.search.entry import Floats, Hit, Mask, Rows
 from ipse.memory.search.matching import Match, Matcher, best_of
-from ipse.memory.search.periods import DAY
 from ipse.memory.search.query import Query
 from ipse.memory.search.table import Table
 from ipse.memory.search.words import terms
+from ipse.memory.tiers import DAY, SHORT_TERM
 
 # The part of a neighbour's match that a turn may borrow, by the neighbour's place.
 NEIGHBOURS = {-2: 0.4, -1: 0.5, 1: 0.3, 2: 0.2}
 ANSWER = 0.9
 MONOLOGUE = 0.5
 SITTING = 0.3
+# Not a fraction of the best match, so that it decides only where the words find little.
+FEELING = 0.5
 # These are fractions of the best match, so they weigh the same for any query.
 SPEAKER = 0.3
 DATE = 0.5
@@ -25,6 +27,7 @@ SAYS_WHEN = 0.2
 THIN = 0.2
 ABOUT_LISTENER = 0.1
 SIGNIFICANCE = 0.15
+TRIVIAL = 0.5
 RECENCY = 0.05
 BOND = 0.05
 
@@ -34,6 +37,11 @@ _SITTING_SECONDS = 1800
 _FULL_LENGTH = 30
 _HALF_LIFE = 30 * DAY
 _WEAKEST_BEST = 0.2
+_FOUND_BY_FEELING = 0.7
+# A change is taken to be about an earlier memory from this cosine on.
+_SAME_MATTER = 0.45
+_OUTDATABLE = 10
+_AHEAD = 0.01
 
 
 def rank(
@@ -41,7 +49,11 @@ def rank(
 ) -> list[Hit]:
     named = _named(table, query)
     dated = _dated(table, query, now)
-    rows = _candidates(table, matcher, allowed, limit, np.float32(SPEAKER) * named + DATE * dated)
+    bonus = np.float32(SPEAKER) * named + DATE * dated
+    felt = _felt(table, query)
+    rows = _candidates(
+        table, matcher, allowed, limit, bonus + FEELING * felt if query.feeling else bonus
+    )
     if not len(rows):
         return []
     match = matcher.match(rows)
@@ -56,13 +68,24 @@ def rank(
     best = max(float(matched.max()), _WEAKEST_BEST)
     priors = {"speaker": SPEAKER * named[rows], "date": DATE * dated[rows]}
     priors |= _standing(table, rows, query, turns.in_dialogue, now)
+    trivial = _trivial(table, rows) & (not query.is_about_talk)
+    priors["trivial"] = -TRIVIAL * trivial
     reasons |= {name: best * values for name, values in priors.items()}
+    reasons["feeling"] = FEELING * felt[rows]
     scores = sum(reasons.values(), np.zeros(len(rows)))
 
     in_period = dated[rows] >= 1
-    relevant = relevance.relevant(query, match, matcher.background, len(table.row_of))
+    relevant = relevance.relevant(query, match, matcher.background, len(table.row_of), trivial)
+    relevant |= felt[rows] & (scores >= _FOUND_BY_FEELING * scores.max())
     relevant |= turns.answers(relevant) | (in_period & (query.looks_back and not query.has_topic))
-    found = match.found | turns.answers(match.found) | in_period | relevant
+    found = match.found | turns.answers(match.found) | in_period | relevant | felt[rows]
+
+    told = ~(trivial | turns.in_dialogue) & allowed[rows]
+    reasons["update"] = np.zeros(len(rows))
+    for old, new in _updates(table, rows, best_of(scores, found & told, _OUTDATABLE), told):
+        reasons["update"][new] = max(reasons["update"][new], scores[old] - scores[new] + _AHEAD)
+        found[new], relevant[new] = True, relevant[new] | relevant[old]
+    scores = scores + reasons["update"]
     keys = table["key"][rows]
     order = np.lexsort((-keys, -scores))
     return [
@@ -139,6 +162,34 @@ class _Turns:
 
     def answers(self, questions: Mask) -> Mask:
         return np.asarray(self._is_answer & self._present[-1] & questions[self._places[-1]])
+
+
+def _updates(table: Table, rows: Rows, leaders: Rows, told: Mask) -> list[tuple[int, int]]:
+    """Pairs of places in `rows`: a leader, and a later memory that says that its matter changed.
+
+    Most changes are worded so that no grammar can be sure what they end, so both memories stand.
+    """
+    news = np.flatnonzero(told & (table["cues"][rows] & entry.CHANGES > 0))
+    if not (table.vectors and len(news)):
+        return []
+    old, new = rows[leaders], rows[news]
+    updates = table.vectors.between(old, new) >= _SAME_MATTER
+    updates &= table["at"][old, None] < table["at"][new]
+    updates &= table["speaker"][old, None] == table["speaker"][new]
+    return [(leaders[line], news[column]) for line, column in np.argwhere(updates)]
+
+
+def _trivial(table: Table, rows: Rows) -> Mask:
+    """Questions, requests and passing remarks."""
+    return np.asarray(table["significance"][rows] < SHORT_TERM)
+
+
+def _felt(table: Table, query: Query) -> Mask:
+    """Rows that were said with the feeling that the query asks for."""
+    if not query.feeling:
+        return np.zeros(table.size, np.bool_)
+    said_so = table["cues"] & entry.feeling_cue(query.feeling) > 0
+    return np.asarray(said_so & (table["significance"] >= SHORT_TERM))
 
 
 def _named(table: Table, query: Query) -> Mask:

@@ -16,7 +16,8 @@ _CHANCE_SPREAD = 0.05
 _PART_OF_BEST = 0.6
 
 
-def relevant(query: Query, match: Match, background: float, memories: int) -> Mask:
+def relevant(query: Query, match: Match, background: float, memories: int, trivial: Mask) -> Mask:
+    """A trivial row sets no bar for the others: nothing is as like a question as another one."""
     if query.is_small_talk:
         return np.zeros(len(match.cosines), np.bool_)
     # The best of many unrelated memories scores more than the best of a few.
@@ -24,6 +25,6 @@ def relevant(query: Query, match: Match, background: float, memories: int) -> Ma
     bar = max(
         PERSONAL_COSINE if query.is_personal else GENERAL_COSINE,
         chance,
-        _PART_OF_BEST * float(match.cosines.max()),
+        _PART_OF_BEST * float(match.cosines[~trivial].max(initial=0)),
     )
     return (match.cosines >= bar) | (match.covered >= COVERAGE)

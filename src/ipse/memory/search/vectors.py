@@ -66,6 +66,11 @@ class Vectors:
         products: Floats = np.einsum("ij,j->i", self._codes[rows].astype(np.float32), unit)
         return np.asarray(np.clip(products * self._scales[rows], -1, 1))
 
+    def between(self, rows: Rows, others: Rows) -> Floats:
+        """Cosines, with a line for each of `rows` and a column for each of `others`."""
+        left, right = (self._codes[each] * self._scales[each, None] for each in (rows, others))
+        return np.asarray(np.einsum("ik,jk->ij", left, right))
+
     def rough_cosines(self, unit: Floats, size: int) -> Floats:
         """For every row, from how many signs it shares with the larger half of the query."""
         strong = np.abs(unit) >= np.median(np.abs(unit))
