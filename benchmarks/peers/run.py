@@ -111,7 +111,7 @@ def ask(search, job):
     return {"ranked": ranked, "seconds": seconds}
 
 
-def main():
+def main(peers):
     job_file, result_file = map(Path, sys.argv[1:])
     job = json.loads(job_file.read_text())
     # Read at import. The first also stops mem0 from fetching its remote notices.
@@ -122,9 +122,8 @@ def main():
         HF_HUB_DISABLE_TELEMETRY="1",
     )
     logging.basicConfig(level=logging.WARNING)
-    run = {"soul-protocol": run_soul_protocol, "mem0": run_mem0}[job["peer"]]
-    result_file.write_text(json.dumps(run(job)))
+    result_file.write_text(json.dumps(peers[job["peer"]](job)))
 
 
 if __name__ == "__main__":
-    main()
+    main({"soul-protocol": run_soul_protocol, "mem0": run_mem0})
