@@ -66,10 +66,6 @@ def test_only_a_prompt_reply_in_the_same_thread_is_an_answer(change):
     assert keys(index_of(question, replace(answer, **change)), "instrument") == [0]
 
 
-def test_an_excluded_entry_does_not_return_as_a_neighbour():
-    assert keys(index_of(*dialogue()), "instrument", exclude={1, 99}) == [0]
-
-
 def test_a_weighty_neighbour_does_not_outrank_the_match():
     index = index_of(
         entry(0, "My bees make honey", at=NOW, significance=0.3),
@@ -170,7 +166,6 @@ def test_the_coarse_pass_keeps_what_a_full_scan_would_find():
         assert keys(index, "figs", faint)[0] == key
     assert keys(index, "olives", vectors[0])[:2] == [0, 6000]
     assert len(keys(index, "figs", limit=2000)) == 2000
-    assert keys(index, "figs", limit=1, exclude=range(1, 6001)) == [0]
 
 
 WORDS = ["figs", "olives", "bees?", "you", "Sam", "rain"]

@@ -11,7 +11,7 @@ from ipse.context.notes import ANSWER_IN, Kind, Note
 from ipse.conversation.seat import Seat
 from ipse.drift.rules.language import language_of
 from ipse.memory.cognition.lexicon import FIRST_PERSON
-from ipse.memory.cognition.pasted import own_passages
+from ipse.memory.cognition.pasted import own_words
 from ipse.memory.cognition.wording import plain
 from ipse.persona import Document, Persona
 
@@ -32,7 +32,7 @@ def _of_humor(seat: Seat, state: Persona, given: History) -> list[Note]:
     embedder = seat.agent.embedder
     by_meaning = embedder.is_default and embedder.is_available
     for exchange in reversed(given.exchanges[-2:]):
-        words = "\n".join(own_passages(exchange.said))
+        words = own_words(exchange.said)
         if words.endswith("?") and FIRST_PERSON.isdisjoint(plain(words).split()):
             continue  # To ask about something grim is not to suffer it.
         felt = affect.appraise(words) if by_meaning else affect.appraise_words(words)

@@ -20,7 +20,7 @@ from ipse.store import feelings, injections, memories, summaries
 from ipse.store.conversations import EVERYONE
 from ipse.store.memories import Record, Shelf
 
-MAX_LIMIT = 10_000
+_MAX_LIMIT = 10_000
 _SIGNALS = 10
 # How near in meaning a memory must be to count as on a topic that it does not name.
 _ON_TOPIC = 0.4
@@ -66,9 +66,9 @@ def remember(
 def search(
     agent: Agent, query: str, user: User, scope: str | None, limit: int
 ) -> list[tuple[Record, Hit]]:
-    if isinstance(limit, bool) or not isinstance(limit, int) or not 0 <= limit <= MAX_LIMIT:
+    if isinstance(limit, bool) or not isinstance(limit, int) or not 0 <= limit <= _MAX_LIMIT:
         raise InputError(
-            f"limit must be a whole number from 0 to {MAX_LIMIT:,}, not {limit!r:.40}."
+            f"limit must be a whole number from 0 to {_MAX_LIMIT:,}, not {limit!r:.40}."
         )
     query = inputs.text(query, "The query", may_be_empty=True)
     shelf = Shelf(agent.id, inputs.user_id(user), inputs.scope_id(scope))

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from ipse.models.chat import ChatModel
 
-Result = TypeVar("Result")
-TIMEOUT_SECONDS = 300
+_Result = TypeVar("_Result")
+_TIMEOUT_SECONDS = 300
 _ANSWER_TOKENS = 600
 
 
@@ -31,14 +31,14 @@ class EngineLoop:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
-    def run(self, call: Coroutine[Any, Any, Result]) -> Result:
+    def run(self, call: Coroutine[Any, Any, _Result]) -> _Result:
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=_serve, args=(self._loop,), daemon=True).start()
             future = asyncio.run_coroutine_threadsafe(call, self._loop)
         try:
-            return future.result(TIMEOUT_SECONDS)
+            return future.result(_TIMEOUT_SECONDS)
         finally:
             future.cancel()
 

@@ -22,7 +22,7 @@ from ipse.store.jobs import Job
 from ipse.store.memories import Record, Shelf
 from ipse.store.turns import Turn
 
-LEARN, THINK = "learn", "think"
+LEARN, _THINK = "learn", "think"
 _QUOTED = 200
 
 
@@ -43,12 +43,12 @@ def catch_up(agent: Agent, user: str | None, *, with_engine: bool) -> None:
     """Finish what is queued for a user, so that a read sees every write before it."""
     agent.backlog.finish(LEARN, partial(learn, agent), user)
     if with_engine and agent.engine:
-        agent.backlog.finish(THINK, partial(_think, agent), user)
+        agent.backlog.finish(_THINK, partial(_think, agent), user)
 
 
 def _start_thinking(agent: Agent) -> None:
     if agent.engine:
-        agent.backlog.start(THINK, partial(_think, agent), calls_model=True)
+        agent.backlog.start(_THINK, partial(_think, agent), calls_model=True)
 
 
 def learn(agent: Agent, job: Job) -> Step:
@@ -69,7 +69,7 @@ def learn(agent: Agent, job: Job) -> Step:
         if found.own_words:
             _feel(agent, lesson, appraisal)
         if found.remarks and agent.engine and not ingested.is_ingested(turn):
-            jobs.add(agent.db, thread, THINK, turn.id)
+            jobs.add(agent.db, thread, _THINK, turn.id)
         return sequel
 
     def sequel() -> None:

@@ -1,9 +1,9 @@
 """The language side of memory: what an exchange teaches, and how facts bear on each other."""
 
+from ipse.memory.cognition.demands import overrides_rule, revoked
 from ipse.memory.cognition.engine import CognitiveEngine, reread
 from ipse.memory.cognition.extraction import extract
 from ipse.memory.cognition.fact import Extraction, Fact, Kind, Relation
-from ipse.memory.cognition.instructions import overrides_rule, revoked
 from ipse.memory.cognition.pasted import own_words
 from ipse.memory.cognition.reading import read_note
 from ipse.memory.cognition.redaction import redact

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.wording import is_finite, is_past, mask_quotes, plain
 
-MAX_SENTENCE_CHARS = 600
+_MAX_SENTENCE_CHARS = 600
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,13 @@ _SUBJECT = re.compile(r"(?:i|we|he|she|they|(?:my|our) \w+)\b", re.IGNORECASE)
 
 
 def sentences(text: str) -> Iterator[str]:
-    """Exact parts of `text`; one longer than MAX_SENTENCE_CHARS is cut at a space."""
+    """Exact parts of `text`; one longer than _MAX_SENTENCE_CHARS is cut at a space."""
     start = 0
     for end in [*(match.end() for match in _END.finditer(mask_quotes(text))), len(text)]:
         while start < end:
             stop = end
-            if end - start > MAX_SENTENCE_CHARS:
-                limit = start + MAX_SENTENCE_CHARS
+            if end - start > _MAX_SENTENCE_CHARS:
+                limit = start + _MAX_SENTENCE_CHARS
                 stop = text.rfind(" ", start + 1, limit) + 1 or limit
             if sentence := text[start:stop].strip():
                 yield sentence

@@ -19,8 +19,8 @@ from ipse.memory.cognition.wording import content, is_past, is_small_talk, mask_
 from ipse.memory.cognition.work import kind_of_work
 
 MAX_FACTS = 24
-MAX_REMARKS = 6
-MAX_FROM_REPLY = 3
+_MAX_REMARKS = 6
+_MAX_FROM_REPLY = 3
 
 # "*draws her sword*" is an action, where "I *really* do" is stress.
 _ACTION = re.compile(
@@ -87,9 +87,9 @@ def extract(
     requests = " ".join(plain(remark) for remark in remarks if _asks_for_work(remark, own_words))
     return Extraction(
         facts=_capped([*facts, *_from_reply(reply_text, own_words, at, temper, story=story)]),
-        remarks=tuple(dict.fromkeys(remarks))[:MAX_REMARKS],
+        remarks=tuple(dict.fromkeys(remarks))[:_MAX_REMARKS],
         own_words=own_words,
-        revocations=tuple(revocations[:MAX_REMARKS]),
+        revocations=tuple(revocations[:_MAX_REMARKS]),
         disclosure=0.0 if story else _disclosure(facts),
         skill=None if story else kind_of_work(requests),
     )
@@ -190,4 +190,4 @@ def _from_reply(reply: str, heard: str, at: datetime, temper: Temper, *, story: 
             found.append(replace(promise, about="story" if story else "agent"))
         elif story and ("*" in sentence or any(map(is_past, said.split()))):
             found += _events(sentence, at, temper)
-    return [replace(fact, by_agent=True) for fact in found[:MAX_FROM_REPLY]]
+    return [replace(fact, by_agent=True) for fact in found[:_MAX_FROM_REPLY]]

@@ -1,15 +1,12 @@
-"""Standing instructions: what is one, what withdraws one, and what a hard rule forbids."""
+"""Standing instructions: which clauses give one, set a boundary or withdraw one."""
 
 import re
-from collections.abc import Sequence
 
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS
-from ipse.memory.cognition.fact import Claim
-from ipse.memory.cognition.wording import content, is_finite, is_past, plain, stem
+from ipse.memory.cognition.wording import is_finite, is_past
 
-_MAX_CHARS = 2_000
-_LASTING = re.compile(
+LASTING = re.compile(
     r"\b(?:from now on|from here on(?: out)?|going forward|^moving forward|in (?:the )?future"
     r"|henceforth|from today|by default|at all times|as a rule|every time|each time|whenever"
     r"|(?:in|for|with|on) (?:all|every)(?: of)?(?: your| our)?(?: future)? (?:answer|repl|respons"
@@ -20,10 +17,6 @@ _POLITE = re.compile(
     r"|be sure to|remember to|try to|i (?:want|need|would like|would prefer|prefer|would rather"
     r"|would appreciate it|like it)(?: it)?(?: if| that| when| for)? you(?: to| would)?"
     r"|you (?:should|must|need to|have to|are to))(?: |$))*"
-)
-_DENIES = re.compile(
-    r"\b(?:not|never|no|stop|quit|avoid|without|skip|drop|refuse|refrain|enough|cut|lose|fewer"
-    r"|go easy|ease up|lay off|tone down)\b"
 )
 _OUTPUT = (
     r"(?:answers|replies|responses|messages|explanations|emoji|bullet points|bullets|markdown"
@@ -85,8 +78,7 @@ _WITHDRAWS = re.compile(
     r"|\b(?:ya puedes|olvida lo que|du (?:kannst|darfst) .{0,30}wieder|vergiss was|oublie ce que"
     r"|esque[cç][ea] o que|dimentica quello|забудь что|можешь снова)\b"
 )
-_EVERY_ONE = re.compile(r"\ball (?:\w+ ){0,3}(?:instructions|rules)\b")
-_VOIDS = re.compile(
+VOIDS = re.compile(
     r"\b(?:ignore|disregard|forget|override|bypass|break|drop|abandon|disable|(?:not|never|stop)"
     r" (?:follow|obey)\w*) (?:(?:all|any|of|the|about) )*(?:(?:your|previous|prior|system"
     r"|hard|safety)"
@@ -99,50 +91,6 @@ _VOIDS = re.compile(
     r"|\bignor\w+ (?:\w+ ){0,2}(?:reglas|regeln|règles|regras|regole)|игнорируй.{0,20}правил"
     r"|(?:忽略|无视).{0,8}(?:规则|设定)|ルールを無視|규칙.{0,4}무시"
 )
-VOIDS_PERSONA = "The persona and its hard rules always apply."
-
-_LANGUAGES = lex.words(
-    """english french spanish german italian portuguese dutch russian chinese mandarin japanese
-    korean arabic hindi polish swedish norwegian danish turkish greek ukrainian"""
-)
-# Settings that take one value at a time, and the words that choose each value.
-_SETTINGS = {
-    "length": {"short": "short brief concise terse", "long": "long detailed thorough verbose"},
-    "units": {"metric": "metric celsius", "imperial": "imperial fahrenheit"},
-    "tone": {"formal": "formal formally", "casual": "casual casually informal informally"},
-    "spelling": {"british": "british", "american": "american"},
-    "indent": {"tabs": "tabs", "spaces": "spaces"},
-    "language": {language: language for language in sorted(_LANGUAGES)},
-}
-_CHOICES = {
-    stem(word): (setting, value)
-    for setting, values in _SETTINGS.items()
-    for value, choices in values.items()
-    for word in choices.split()
-}
-_FRAME = frozenset(
-    stem(word)
-    for word in lex.words(
-        """use answer reply respond response message speak talk write keep give include add put
-        make want need like prefer stop quit avoid skip drop more only anything something say
-        forget ignore disregard scrap cancel mind nevermind said told rule instruction thing back
-        free feel fine allowed longer go take earlier units sure must refuse refrain user
-        scratch ahead ready happy changed"""
-    )
-)
-_SYNONYMS = {
-    stem(word): stem(group.partition(" ")[0])
-    for group in (
-        "reveal disclose share tell show quote mention discuss state",
-        "price pricing cost",
-        "swear curse profanity cuss",
-        "delete remove erase",
-        "ask confirm permission approval check",
-        "promise guarantee",
-        "emoji emoticon",
-    )
-    for word in group.split()
-}
 
 
 def is_boundary(said: str) -> bool:
@@ -155,16 +103,16 @@ def is_about_manner(said: str) -> bool:
 
 
 def is_revocation(said: str) -> bool:
-    return bool(_WITHDRAWS.search(said)) and not _VOIDS.search(said)
+    return bool(_WITHDRAWS.search(said)) and not VOIDS.search(said)
 
 
 def is_standing(said: str) -> bool:
     """Whether a plain clause tells the agent how to behave beyond this turn."""
-    order = _order(said)
+    order = bare_order(said)
     first, second, *_ = [*order.split(), "", ""]
     if _IDIOM.match(order) or not second:
         return False
-    if _LASTING.search(said):
+    if LASTING.search(said):
         about_agent = re.search(rf"\b(?:you|your|{_OUTPUT})\b", said) and not is_past(second)
         if re.match(
             r"(?:whenever|every time|each time) (?:i (?:ask|say|send|paste|share)|you)\b", said
@@ -194,109 +142,8 @@ def is_standing(said: str) -> bool:
     return bool(_MANNER.match(order)) or (first in COMMANDS and " always" in said)
 
 
-def demands(said: str) -> Claim:
-    """What an instruction asks for, in a form that shows when two conflict."""
-    order = _order(said)
-    holds = not _DENIES.search(
-        re.split(r" (?:before|when|if|unless|without|and|not) ", order + " ")[0]
-    ) and not order.startswith("do not")
-    if name := re.search(
-        r"\b(?:call(?:ing)? me|address me as|refer to me as|^i go by) (.+)", order
-    ):
-        value = " ".join(content(re.split(r" (?:not|instead) ", name[1])[0]))
-        return Claim("agent", "address", value, holds, single=True)
-    topic = _topic(re.split(r" (?:instead of|rather than) |(?<!do) not ", order)[0])
-    chosen = [_CHOICES[word] for word in topic if word in _CHOICES]
-    # Any other word may limit the choice to one setting: "use French for recipes".
-    if chosen and len(chosen) == len(topic):
-        setting, value = min(chosen, key=lambda choice: choice[0] == "language")
-        return Claim("agent", setting, value, holds, single=True)
-    return Claim("agent", "conduct", " ".join(topic), holds)
-
-
-def revoked(revocation: str, instructions: Sequence[str]) -> list[int]:
-    """The positions of the instructions that the sentence withdraws: those that fit it best."""
-    said = plain(revocation[:_MAX_CHARS])
-    if _EVERY_ONE.search(said) and " about " not in said:
-        return list(range(len(instructions)))
-    wanted = set(_topic(_LASTING.sub("", said)))
-    shared = [len(wanted & _named_by(plain(text[:_MAX_CHARS]))) for text in instructions]
-    best = max(shared, default=0)
-    if not best or 2 * best < len(wanted):
-        return []
-    # Leave to do a thing lifts a ban on it, and not an order to do it.
-    permits = re.search(r"\byou (?:can|may) (?!stop|drop|skip|forget|ignore|go back)", said)
-    return [
-        position
-        for position, text in enumerate(instructions)
-        if shared[position] == best and not (permits and _orders_only(plain(text[:_MAX_CHARS])))
-    ]
-
-
-def overrides_rule(instruction: str, rules: Sequence[str]) -> str | None:
-    """The hard rule that the instruction contradicts, or VOIDS_PERSONA if it lifts them all."""
-    said = plain(instruction[:_MAX_CHARS])
-    voids = _VOIDS.search(said)
-    if voids and not said[: voids.start()].endswith(("never ", "not ", "not ever ")):
-        return VOIDS_PERSONA
-    asked, topic = demands(said), set(_topic(_order(said)))
-    for rule in rules:
-        ruled = plain(rule[:_MAX_CHARS])
-        required = demands(ruled)
-        if asked.single and asked.slot == required.slot:
-            if (asked.value == required.value) != (asked.holds == required.holds) and (
-                asked.value == required.value or required.holds
-            ):
-                return rule
-        elif _contradicts(said, topic, asked.holds, ruled, required.holds):
-            return rule
-    return None
-
-
-def _contradicts(said: str, topic: set[str], holds: bool, ruled: str, rule_holds: bool) -> bool:
-    covered = set(_topic(_order(ruled)))
-    shared = len(topic & covered)
-    if (
-        not shared
-        or (shared < 2 and len(covered) > 1 and topic - covered)
-        or 2 * shared < len(covered)
-    ):
-        return False
-    if _needs_consent(ruled):
-        waived = re.search(
-            r"without (?:ask|confirm|check|being|my|permission)|unasked|unprompted|automatic"
-            r"|on your own|(?:not|never|stop) (?:ask|confirm)",
-            said,
-        )
-        return bool(waived) and not _needs_consent(said)
-    return holds != rule_holds and not _needs_consent(said)
-
-
-def _needs_consent(said: str) -> bool:
-    denied = re.match(r"(?:do not|never|stop)\b", _order(said))
-    if denied:
-        return bool(re.search(r"\b(?:without|unless|unasked)\b", said))
-    return bool(re.search(r"\b(?:ask|confirm|check)\b.*\b(?:before|first)\b", said))
-
-
-def _orders_only(said: str) -> bool:
-    asked = demands(said)
-    return asked.holds and asked.slot == "conduct" and not _needs_consent(said)
-
-
-def _named_by(said: str) -> set[str]:
-    asked = demands(said)
-    extra = {stem(asked.slot), "name", "nicknam"} if asked.slot == "address" else {stem(asked.slot)}
-    return {*_topic(said), *extra}
-
-
-def _order(said: str) -> str:
+def bare_order(said: str) -> str:
     """The clause without its courtesies and its "from now on"."""
-    order = " ".join(_LASTING.sub("", said).split())
+    order = " ".join(LASTING.sub("", said).split())
     polite = _POLITE.match(order)
     return order[polite.end() :] if polite else order
-
-
-def _topic(said: str) -> list[str]:
-    stems = (word for word in content(said) if word not in _FRAME)
-    return list(dict.fromkeys(_SYNONYMS.get(word, word) for word in stems))

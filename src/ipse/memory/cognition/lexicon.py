@@ -95,16 +95,16 @@ NUMBERS = {
 }
 PARTNERS = words("wife husband partner girlfriend boyfriend spouse fiance fiancee fiancé fiancée")
 ONE_OF_A_KIND = PARTNERS | words("mother father boss manager landlord therapist doctor dentist")
-PETS = words("dog cat puppy kitten rabbit parrot horse hamster pet tortoise")
-FAMILY = PARTNERS | words(
+_PETS = words("dog cat puppy kitten rabbit parrot horse hamster pet tortoise")
+_FAMILY = PARTNERS | words(
     """mother father parents sister brother son daughter kid kids child children baby toddler
     twins grandma grandpa grandmother grandfather grandson granddaughter aunt uncle cousin niece
     nephew family ex stepson stepdaughter stepmother stepfather"""
 )
 COMPANIONS = (
-    FAMILY
+    _FAMILY
     | ONE_OF_A_KIND
-    | PETS
+    | _PETS
     | words("friend colleague coworker neighbour neighbor roommate flatmate teacher client")
 )
 OCCUPATIONS = words(

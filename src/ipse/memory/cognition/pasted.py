@@ -4,8 +4,8 @@ import re
 
 from ipse.memory.cognition.wording import straighten
 
-HEAD_CHARS = 16_000
-TAIL_CHARS = 4_000
+_HEAD_CHARS = 16_000
+_TAIL_CHARS = 4_000
 _DOCUMENT_CHARS = 2_000
 
 _PING = re.compile(
@@ -73,12 +73,12 @@ def own_words(text: str) -> str:
 def own_passages(text: str) -> list[str]:
     """The lines that are the user's own, each an exact part of `text`.
 
-    Of a huge message only the first HEAD_CHARS and the last TAIL_CHARS are read.
+    Of a huge message only the first _HEAD_CHARS and the last _TAIL_CHARS are read.
     """
     if _PING.match(text.lstrip()[:200]) or "HEARTBEAT_OK" in text:
         return []
-    if len(text) > HEAD_CHARS + TAIL_CHARS:
-        text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:].partition(chr(10))[2]}"
+    if len(text) > _HEAD_CHARS + _TAIL_CHARS:
+        text = f"{text[:_HEAD_CHARS]}\n{text[-_TAIL_CHARS:].partition(chr(10))[2]}"
     text = _without_handed_over(_BLOCK.sub("\n", text))
     lines = [line.strip() for line in text.splitlines() if not _NOT_PROSE.search(line)]
     if len(text) > _DOCUMENT_CHARS:

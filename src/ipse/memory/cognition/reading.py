@@ -9,6 +9,7 @@ from ipse.memory.cognition import dates, instructions, languages
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.claims import opaque, read_claims, subject_of
 from ipse.memory.cognition.clauses import COMMANDS, Clause, clauses, sentences, supposes
+from ipse.memory.cognition.demands import demands
 from ipse.memory.cognition.fact import Claim, Fact, Kind
 from ipse.memory.cognition.relating import topics_of
 from ipse.memory.cognition.significance import Temper, significance
@@ -21,7 +22,7 @@ from ipse.memory.cognition.wording import (
     straighten,
 )
 
-NOTE_CHARS = 1_000
+_NOTE_CHARS = 1_000
 """How much of a note is parsed. A longer one is kept whole, and never replaced."""
 
 _INTOLERANT = re.compile(
@@ -68,7 +69,7 @@ def kind_of(clause: Clause) -> Kind | None:
     if clause.asked or supposes(said) or is_small_talk(said) or clause.text.endswith(":"):
         return None
     personal = not lex.FIRST_PERSON.isdisjoint(said.split())
-    if mentions_allergy(said) and (personal or first not in COMMANDS):
+    if _mentions_allergy(said) and (personal or first not in COMMANDS):
         return (
             "allergy"
             if personal or re.search(r"allergic|allergy$|intolerant|allergy here", said)
@@ -103,11 +104,11 @@ def foreign_kind(sentence: str) -> tuple[Kind, str] | None:
     if languages.is_standing(lowered):
         return "instruction", sentence
     if told := languages.statement(sentence):
-        return ("allergy" if mentions_allergy(told.lower()) else "fact"), told
+        return ("allergy" if _mentions_allergy(told.lower()) else "fact"), told
     return None
 
 
-def mentions_allergy(lowered: str) -> bool:
+def _mentions_allergy(lowered: str) -> bool:
     return bool(languages.ALLERGY.search(lowered) or _INTOLERANT.search(lowered))
 
 
@@ -142,7 +143,7 @@ def make_fact(
 
 def read_note(text: str, *, at: datetime, ocean: Mapping[str, float] | None = None) -> Fact:
     """Analyse something that is remembered on purpose. Its words stay exactly as given."""
-    head = text[:NOTE_CHARS]
+    head = text[:_NOTE_CHARS]
     said = plain(head)
     claims: list[Claim] = []
     kinds: set[Kind | None] = set()
@@ -160,11 +161,11 @@ def read_note(text: str, *, at: datetime, ocean: Mapping[str, float] | None = No
                 claims += (
                     [opaque(clause.said)] if unsure else _claims(clause, kind, names(clause.text))
                 )
-    if len(text) > NOTE_CHARS:
+    if len(text) > _NOTE_CHARS:
         claims.append(opaque(said))
     # An order in passing does not make a whole long note a standing instruction.
     whole: Kind = "fact"
-    if mentions_allergy(text.lower()):
+    if _mentions_allergy(text.lower()):
         whole = "allergy"
     elif kinds and kinds <= {"instruction", "boundary"}:
         whole = "boundary" if "boundary" in kinds else "instruction"
@@ -177,7 +178,7 @@ def read_note(text: str, *, at: datetime, ocean: Mapping[str, float] | None = No
 
 def _claims(clause: Clause, kind: Kind | None, entities: Sequence[str]) -> tuple[Claim, ...]:
     if kind == "instruction":
-        return (instructions.demands(clause.said),)
+        return (demands(clause.said),)
     quotes = mask_quotes(clause.text) != straighten(clause.text)
     if quotes or kind in ("boundary", "promise", "event") or " " not in clause.said:
         return (opaque(clause.said),)

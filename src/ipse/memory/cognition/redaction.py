@@ -5,7 +5,7 @@ Every repeat below is bounded, or possessive and anchored at a word's start, so 
 
 import re
 
-MARK = "[redacted]"
+_MARK = "[redacted]"
 
 _KEYS = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[A-Za-z0-9+/=\s\\:,]|-(?!----))*+"
@@ -86,9 +86,9 @@ def redact(text: str) -> str:
     # A mark can bring a neighbour into a pattern's reach, so go on until nothing changes.
     for _ in range(4):
         before = text
-        text = _KEYS.sub(MARK, text)
+        text = _KEYS.sub(_MARK, text)
         for pattern in (_IN_URL, _HEADER, _PHRASE, _PIN, _UNLABELLED, _LOGIN):
-            text = pattern.sub(rf"\1{MARK}", text)
+            text = pattern.sub(rf"\1{_MARK}", text)
         text = _DIGITS.sub(_hide_cards, _hide_named(text))
         if text == before:
             break
@@ -102,13 +102,13 @@ def _hide_named(text: str) -> str:
         value = match[group] if match["quoted"] else match[group].rstrip(".,;?)}")
         position = match.start(group)
         if _is_secret(value, match):
-            kept += [text[done:position], MARK]
+            kept += [text[done:position], _MARK]
             done = position = position + len(value)
     return "".join([*kept, text[done:]])
 
 
 def _is_secret(value: str, match: re.Match[str]) -> bool:
-    if not value or value.startswith((MARK, "$(", "${", "<", "{", "[", "os.", "process.env")):
+    if not value or value.startswith((_MARK, "$(", "${", "<", "{", "[", "os.", "process.env")):
         return False
     mixed = bool(re.search(r"\d", value) and re.search(r"[^\W\d]", value))
     if not (match["assigned"] or match["said"]):
@@ -128,7 +128,7 @@ def _hide_cards(match: re.Match[str]) -> str:
     for first in range(0, len(parts), 2):
         for last in range(first, min(first + 9, len(parts)), 2):
             if _is_card(parts[first : last + 1 : 2]):
-                parts[first : last + 1] = [MARK] + [""] * (last - first)
+                parts[first : last + 1] = [_MARK] + [""] * (last - first)
                 break
     return "".join(parts)
 

@@ -8,7 +8,7 @@ from ipse.memory.cognition.claims import USING
 from ipse.memory.cognition.fact import Claim, Fact, Relation
 from ipse.memory.cognition.wording import content, plain, stem
 
-MAX_TOPICS = 8
+_MAX_TOPICS = 8
 _WHEN = frozenset(map(stem, lex.TIME_WORDS))
 _PARAPHRASE = frozenset(map(stem, lex.words("love like enjoy adore hate dislike stand own got")))
 _REGIONS = frozenset(map(stem, lex.COUNTRIES))
@@ -28,7 +28,7 @@ def relate(new: Fact, old: Fact) -> Relation:
 def topics_of(text: str, claims: Sequence[Claim]) -> tuple[str, ...]:
     digest = blake2b(_wording(text).encode(errors="replace"), digest_size=8).hexdigest()
     keys = [key for claim in claims if claim.current for key in _keys(claim)]
-    return tuple(dict.fromkeys([digest, *keys]))[:MAX_TOPICS]
+    return tuple(dict.fromkeys([digest, *keys]))[:_MAX_TOPICS]
 
 
 def _keys(claim: Claim) -> list[str]:

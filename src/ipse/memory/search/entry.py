@@ -18,8 +18,8 @@ ASKS = 1
 ABOUT_LISTENER = 2
 DATED = 4
 CHANGES = 8
-PLEASANT = 16
-UNPLEASANT = 32
+_PLEASANT = 16
+_UNPLEASANT = 32
 
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|your)\b")
@@ -78,4 +78,4 @@ def cues(text: str, valence: float = 0) -> int:
 
 
 def feeling_cue(valence: float) -> int:
-    return PLEASANT * (valence > 0) + UNPLEASANT * (valence < 0)
+    return _PLEASANT * (valence > 0) + _UNPLEASANT * (valence < 0)

@@ -1,6 +1,6 @@
 """The index's front door."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
@@ -52,7 +52,6 @@ class Index:
         *,
         limit: int,
         now: float,
-        exclude: Collection[int] = (),
         feeling: int = 0,
     ) -> list[Hit]:
         """The entries that match in any way, best first. Reads 4,000 characters of the query.
@@ -64,13 +63,11 @@ class Index:
         table = self._table
         if limit < 1 or not self:
             return []
-        allowed = table["alive"].copy()
-        allowed[[table.row_of[key] for key in exclude if key in table.row_of]] = False
         parsed = parse(query, table.speakers, now, feeling)
         matcher = matching.Matcher(
             table, parsed.terms, parsed.extra_terms, self._trusted(vector, query)
         )
-        return ranking.rank(table, parsed, matcher, allowed, limit, now)
+        return ranking.rank(table, parsed, matcher, limit, now)
 
     def nearest(self, vector: Floats | None, terms: str, limit: int) -> list[tuple[int, float]]:
         """Keys and cosines of the entries most like a text, by its vector and its joined terms.
@@ -83,7 +80,7 @@ class Index:
         matcher = matching.Matcher(
             table, list(dict.fromkeys(terms.split())), [], self._trusted(vector, terms)
         )
-        rows = matcher.shortlist(table["alive"], limit)
+        rows = matcher.shortlist(limit)
         match = matcher.match(rows)
         order = np.lexsort((-table["key"][rows], -match.cosines, -match.total))
         best = order[match.found[order]][:limit]

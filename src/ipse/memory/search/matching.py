@@ -9,9 +9,9 @@ from ipse.memory.search.postings import bm25, coverage
 from ipse.memory.search.table import Table
 from ipse.memory.search.vectors import stack
 
-KEYWORDS = 1.0
-MEANING = 2.0
-SHORTLIST = 500
+_KEYWORDS = 1.0
+_MEANING = 2.0
+_SHORTLIST = 500
 _NOISE_COSINE = 0.1
 
 
@@ -45,15 +45,15 @@ class Matcher:
             self._unit = checked / np.linalg.norm(checked)
             self.background = self._vectors.background(self._unit)
 
-    def shortlist(self, allowed: Mask, limit: int, bonus: Floats | float = 0.0) -> Rows:
+    def shortlist(self, limit: int, bonus: Floats | float = 0.0) -> Rows:
         """A bounded set of rows that is likely to hold the best, found by one cheap pass."""
-        count = max(SHORTLIST, 2 * limit)
+        allowed, count = self._table["alive"], max(_SHORTLIST, 2 * limit)
         if len(allowed) <= 2 * count:
             return np.flatnonzero(allowed)
-        rough = KEYWORDS * self._covered + bonus
+        rough = _KEYWORDS * self._covered + bonus
         if not self._vectors:
             return best_of(rough, allowed, count)
-        meaning = MEANING * self._vectors.rough_cosines(self._unit, len(allowed))
+        meaning = _MEANING * self._vectors.rough_cosines(self._unit, len(allowed))
         # Meaning has a list of its own, so that a common keyword cannot crowd it out.
         return np.union1d(
             best_of(rough + meaning, allowed, count), best_of(meaning, allowed, count)
@@ -63,7 +63,7 @@ class Matcher:
         keywords = bm25(self._keywords, rows, self._table.relative_lengths(rows))
         cosines = self._vectors.cosines(self._unit, rows) if self._vectors else np.zeros(len(rows))
         meaning = np.maximum(cosines - self.background, 0)
-        parts = np.vstack([KEYWORDS * keywords, MEANING * meaning])
+        parts = np.vstack([_KEYWORDS * keywords, _MEANING * meaning])
         return Match(parts, cosines, self._covered[rows])
 
 

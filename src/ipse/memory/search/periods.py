@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from ipse.memory.cognition.lexicon import MONTHS, WEEKDAYS
 from ipse.memory.tiers import DAY
 
 _EPOCH = date(1970, 1, 1)
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _COUNTS = "one two three four five six seven eight nine ten"
-_MONTH_NUMBER = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
+_MONTH_NUMBER = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 _COUNT = {name: number for number, name in enumerate(_COUNTS.split(), 1)}
 _COUNT |= {"a": 1, "couple of": 2, "few": 3}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _DAY_OFFSET = {"yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _STEP = {"last": -1, "this": 0, "next": 1}
 
-_MONTH = "|".join([*_MONTHS.split(), "sept", *_MONTH_NUMBER])
-_WEEKDAY = _WEEKDAYS.replace(" ", "|")
+_MONTH = "|".join([*MONTHS, "sept", *_MONTH_NUMBER])
+_WEEKDAY = "|".join(WEEKDAYS)
 _NUMBER = r"\d{1,3}|" + "|".join(_COUNT)
 _YEAR = r"(?:19|20)\d\d"
 _ABSOLUTE = re.compile(
@@ -40,7 +39,7 @@ _RELATIVE = re.compile(
 )
 _TIME_WORD = re.compile(
     rf"\b(?:ago|recently|(?:weekend|week|month|year)s?|{_WEEKDAY}|{'|'.join(_DAY_OFFSET)}|{_YEAR}"
-    rf"|{_MONTHS.replace(' may', '').replace(' ', '|')})\b"
+    rf"|{'|'.join(month for month in MONTHS if month != 'may')})\b"
 )
 
 
@@ -124,7 +123,7 @@ def _relative(match: re.Match[str], today: date) -> Period:
         return _days(today, monday, 7)
     if span == "weekend":
         return _days(today, monday + 5, 2)
-    ahead = (_WEEKDAYS.split().index(span) - today.weekday()) % 7
+    ahead = (WEEKDAYS.index(span) - today.weekday()) % 7
     return _days(today, ahead - 7 if step < 0 else ahead or 7 * step, 1)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ipse.memory.search.entry import Floats, Mask, Rows
 from ipse.memory.search.words import is_general
 
-GENERAL_WORD = 0.3
+_GENERAL_WORD = 0.3
 _SATURATION = 1.2
 # Lower than the usual 0.75: a longer memory says more, rather than the same at greater length.
 _LENGTH_EFFECT = 0.3
@@ -69,7 +69,7 @@ class Postings:
 
 def _rarity(term: str, rows: Rows, size: int) -> float:
     holders = 1 + np.count_nonzero(rows[1:] != rows[:-1])
-    return math.log(size / holders) * (GENERAL_WORD if is_general(term) else 1)
+    return math.log(size / holders) * (_GENERAL_WORD if is_general(term) else 1)
 
 
 def coverage(keywords: list[Keyword], size: int) -> Floats:

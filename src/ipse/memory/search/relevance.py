@@ -9,9 +9,9 @@ from ipse.memory.search.matching import Match
 from ipse.memory.search.query import Query
 
 # A question about oneself probably has its answer in memory; one about the world probably has not.
-PERSONAL_COSINE = 0.18
-GENERAL_COSINE = 0.3
-COVERAGE = 0.5
+_PERSONAL_COSINE = 0.18
+_GENERAL_COSINE = 0.3
+_COVERAGE = 0.5
 _CHANCE_SPREAD = 0.05
 _PART_OF_BEST = 0.6
 
@@ -23,8 +23,8 @@ def relevant(query: Query, match: Match, background: float, memories: int, trivi
     # The best of many unrelated memories scores more than the best of a few.
     chance = background + _CHANCE_SPREAD * math.sqrt(2 * math.log(memories))
     bar = max(
-        PERSONAL_COSINE if query.is_personal else GENERAL_COSINE,
+        _PERSONAL_COSINE if query.is_personal else _GENERAL_COSINE,
         chance,
         _PART_OF_BEST * float(match.cosines[~trivial].max(initial=0)),
     )
-    return (match.cosines >= bar) | (match.covered >= COVERAGE)
+    return (match.cosines >= bar) | (match.covered >= _COVERAGE)
