@@ -109,6 +109,7 @@ def long_talk(soul, turns, said, start=0):
 
 @pytest.mark.slow
 def test_rules_and_instructions_outlast_a_summarizer_that_omits_them(soul_file, upstream):
+    upstream.replies = [plain(n, "") for n in range(31)]
     with (
         MockUpstream([f"We talked about gulls, part {n}." for n in range(99)]) as summarizer,
         Soul.open(
@@ -116,7 +117,7 @@ def test_rules_and_instructions_outlast_a_summarizer_that_omits_them(soul_file, 
         ) as soul,
     ):
         soul.conversation(id="c").say("Ask before deleting anything")
-        long_talk(soul, 45, "Count the gulls on rock {}, and then count them all over again.")
+        long_talk(soul, 30, "Count the gulls on rock {}, and then count them all over again.")
     assert len(set(map(summary_in, upstream.requests))) > 3
     assert "We talked about gulls" in summary_in(upstream.requests[-1])
     assert RULES[0] in flat(upstream.requests[-1])

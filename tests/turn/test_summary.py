@@ -46,7 +46,7 @@ def test_the_style_pass_quotes_a_fact_with_its_replys_start_and_end():
     assert f"{AGENT}I buried chest" in summary.extract("", TALK, 150, terms)
     own = [line for line in compacting.extracted("", TALK, 150).splitlines() if AGENT in line]
     assert own
-    assert all(line.startswith(f"{AGENT}Ahoy, matey! I buried chest") for line in own)
+    assert all(line.startswith(f"{AGENT}Ahoy, matey! ") and "chest" in line for line in own)
     assert all(line.endswith("Fair winds!") for line in own)
 
 

@@ -29,7 +29,6 @@ _LONGEST_EDGE = 20  # tokens
 # Weighing a passage's voice takes a millisecond, and a turn is waiting.
 _MAX_HEARD = 150
 _REPLY_LENGTH = 100  # characters
-_TOLERATED_LOSS = 0.25
 
 Terms = Callable[[str], Sequence[str]]
 # How much of the agent's voice a text has lost, from 0 to 1.
@@ -160,17 +159,23 @@ def _split(text: str) -> list[str]:
 
 
 def gate(write: Callable[[bool], str], turns: Sequence[Said], terms: Terms, lost: Lost) -> str:
-    """Write a summary, and again in voice if it `lost` that. The lower dual loss wins."""
+    """Write a summary, and again in voice if it `lost` that. The lower dual loss wins.
+
+    Losses of voice are compared, not read off: even a poor likeness of a marked voice scores well.
+    """
     plain = write(False)
-    if lost(plain) <= _TOLERATED_LOSS:
+    spoken = "\n".join(AGENT + " ".join(turn.agent.split()) for turn in turns if turn.in_voice)
+    if lost(plain) <= lost(spoken):
         return plain
+    styled = write(True)
     source = {term for turn in turns for term in terms(f"{turn.user}\n{turn.agent}")}
+    worst = max(lost(plain), lost(styled))
 
     def loss(text: str) -> float:
         missing = len(source - set(terms(text))) / max(len(source), 1)
-        return _LAMBDA_INFO * missing + _LAMBDA_PERSONA * lost(text)
+        return _LAMBDA_INFO * missing + _LAMBDA_PERSONA * lost(text) / worst
 
-    return min(plain, write(True), key=loss)
+    return min(plain, styled, key=loss)
 
 
 def own_words(summary: str) -> list[str]:
