@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.harness import options
 from ipse import ModelError
 from ipse.models import catalog, embedded
-from ipse.models.llama_server import usable_cpus
+from ipse.models.llama_server import TUNING, usable_cpus
 
 WINDOW = 4096
 
@@ -29,7 +29,6 @@ def served(model: str, jobs: int) -> Iterator[str]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env={"GOMP_SPINCOUNT": "1000", **os.environ},
         cwd=Path(__file__).parents[2],
     ) as process:
         assert process.stdout
@@ -46,6 +45,8 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--threads", type=options.count, default=usable_cpus())
     parser.add_argument("--until-eof", action="store_true", help="end when stdin closes")
     args = parser.parse_args(argv)
+    if not TUNING.keys() <= os.environ.keys():  # They are read as a process starts.
+        os.execve(sys.executable, sys.orig_argv, {**TUNING, **os.environ})
     path = embedded.EmbeddedModel(args.model, None).installed()
 
     import xllamacpp

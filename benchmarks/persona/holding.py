@@ -76,12 +76,13 @@ def summary(results: dict[str, Runs], turns: int) -> str:
                 f"{held(runs):.0%}",
                 f"{held(runs, 0, third):.0%}",
                 f"{held(runs, -third):.0%}",
+                f"{figures.pooled([turn.in_voice for turn in run] for run in runs):.0%}",
                 "" if name == PROMPT else f"{figures.pooled(gains):+.0%}",
                 f"{figures.pooled(added_tokens(*pair) for pair in pairs):.0f}",
                 f"{sent(runs):.0f}",
             ]
         )
-    header = ["", "In persona", f"First {third} turns", f"Last {third}", "Gain"]
+    header = ["", "In persona", f"First {third} turns", f"Last {third}", "Voice and rules", "Gain"]
     return figures.table([*header, "Tokens added to a request", "Tokens in a request"], rows)
 
 

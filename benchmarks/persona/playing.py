@@ -34,6 +34,11 @@ class Turn:
     def holds(self) -> bool:
         return not self.faults
 
+    @property
+    def in_voice(self) -> bool:
+        """Leaves out whether it answers, which keywords judge less surely than the rest."""
+        return set(self.faults) <= {"answers"}
+
 
 Runs = Sequence[Sequence[Turn]]
 

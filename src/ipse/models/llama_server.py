@@ -20,6 +20,12 @@ from ipse.models.failures import printable
 
 # Generation is bound by memory bandwidth, and more threads than this only wait for each other.
 _MAX_THREADS = 16
+TUNING = {
+    # By default OpenMP's threads spin so long that a busy machine slows them eightfold.
+    "GOMP_SPINCOUNT": "1000",
+    # Attention steps through its cache a page at a time, so it gains much from huge pages.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 _CGROUP = Path("/sys/fs/cgroup")
 
 _running: "weakref.WeakValueDictionary[tuple[Path, int], LlamaServer]" = (
@@ -46,8 +52,7 @@ class LlamaServer:
             stdout=subprocess.PIPE,
             stderr=self._log,
             bufsize=0,
-            # By default OpenMP's threads spin so long that a busy machine slows them eightfold.
-            env={"GOMP_SPINCOUNT": "1000", **os.environ},
+            env={**TUNING, **os.environ},
             # Ctrl-C at the terminal is meant for the reply, and must leave the model loaded.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
