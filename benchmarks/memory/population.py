@@ -223,19 +223,26 @@ class _Engine:
     def __init__(self, model: Model, seed: int) -> None:
         self._ask = partial(model.ask, seed=seed, max_tokens=_ENGINE_TOKENS)
         self.answers: dict[str, str] = {}
+        self.failure: ipse.ModelError | None = None
 
     async def think(self, prompt: str) -> str:
-        reply = self._ask([{"role": "user", "content": prompt}]).reply
+        try:
+            reply = self._ask([{"role": "user", "content": prompt}]).reply
+        except ipse.ModelError as error:
+            self.failure = error
+            raise
         self.answers[prompt.rpartition("\n")[2]] = reply
         return reply
 
 
 def _beside_an_engine(args: argparse.Namespace, run: Run) -> None:
     with chosen(args) as model:
-        # ipse carries on without an engine that is down, and that must not pass for a result.
-        model.ask([{"role": "user", "content": "Hi"}], seed=args.seed, max_tokens=1)
-        engine = _Engine(model, args.seed)
-        thought = [conditions.live(life, engine) for life, _ in run]
+        engine, thought = _Engine(model, args.seed), []
+        for life, _ in run:
+            thought.append(conditions.live(life, engine))
+            # ipse carries on without an engine that is down, and that must not pass for a result.
+            if engine.failure:
+                raise engine.failure
     named = [result | {"found": {model.name: result["found"][FULL]}} for result in thought]
     _beside(args, "local engine", run, named)
     answers = ({"asked": asked, "answer": answer} for asked, answer in engine.answers.items())
