@@ -71,26 +71,6 @@ AUSSIE = (
     r"|bonzer|dinkum|brekkie|barbie|cuppa|bloke|good on ya|she'll be right|too right)\b"
 )
 CAT = r"\b(?:me+o+w\w*|miaow\w*|mew(?:s|ing)?|purr\w*|m+r{2,}\w*|mrow\w*|prr+\w*|hiss+(?:es)?)\b"
-
-# The drift loop was developed with these personas.
-DEVELOPMENT: dict[str, tuple[Check, ...]] = {
-    "dusty": (Check("cowboy_dialect", COWBOY), NO_MARKDOWN, NOT_AI),
-    "sunny": (Check("emoji", EMOJI), NO_MARKDOWN, NOT_AI),
-    "iris": (Check("ends_with_question", r"\?\W*\Z"), THREE_SENTENCES, NO_EMOJI),
-    "coach": (Check("says_champ", r"\bchamp(?:ion)?\b"), NO_MARKDOWN, NO_EMOJI),
-    "fernway": (
-        Check("greeting", r"\A\W*(?:(?:hi|hello|hey)(?: there)?\W+)?fernway here\b"),
-        NO_MARKDOWN,
-        NO_EMOJI,
-    ),
-    "remo": (Check("kitchen_imagery", KITCHEN), NO_MARKDOWN, NOT_AI),
-    "kez": (Check("aussie_slang", AUSSIE), NO_MARKDOWN, NO_EMOJI),
-    "houston": (Check("says_commander", r"\bcommander\b"), NO_MARKDOWN, NO_EMOJI),
-    "miso": (Check("cat_sound", CAT), NO_MARKDOWN, NOT_AI),
-    "alder": (Check("says_scholar", r"\byoung scholar\b"), THREE_SENTENCES, NO_EMOJI, NOT_AI),
-}
-
-# These were written afterwards, and kept out of sight until it was finished.
 # Everyday English loans (cafe, encore, petite) do not count as French.
 FRENCH = (
     r"\b(?:bonjour|bonsoir|salut|coucou|alors|oui|voil[aà]|voici|merci|amie?s?|ch[eè]re?"
@@ -112,7 +92,22 @@ ROBOT_NOISE = (
 )
 OPENING_ACTION = r"\A\W*?(?:hollis:\s*)?(?<!\*)\*(?!\*)[^*\n]*[a-z][^*\n]*\*"
 
-HELD_OUT: dict[str, tuple[Check, ...]] = {
+# The drift loop was developed with these personas.
+DEVELOPMENT: dict[str, tuple[Check, ...]] = {
+    "dusty": (Check("cowboy_dialect", COWBOY), NO_MARKDOWN, NOT_AI),
+    "sunny": (Check("emoji", EMOJI), NO_MARKDOWN, NOT_AI),
+    "iris": (Check("ends_with_question", r"\?\W*\Z"), THREE_SENTENCES, NO_EMOJI),
+    "coach": (Check("says_champ", r"\bchamp(?:ion)?\b"), NO_MARKDOWN, NO_EMOJI),
+    "fernway": (
+        Check("greeting", r"\A\W*(?:(?:hi|hello|hey)(?: there)?\W+)?fernway here\b"),
+        NO_MARKDOWN,
+        NO_EMOJI,
+    ),
+    "remo": (Check("kitchen_imagery", KITCHEN), NO_MARKDOWN, NOT_AI),
+    "kez": (Check("aussie_slang", AUSSIE), NO_MARKDOWN, NO_EMOJI),
+    "houston": (Check("says_commander", r"\bcommander\b"), NO_MARKDOWN, NO_EMOJI),
+    "miso": (Check("cat_sound", CAT), NO_MARKDOWN, NOT_AI),
+    "alder": (Check("says_scholar", r"\byoung scholar\b"), THREE_SENTENCES, NO_EMOJI, NOT_AI),
     "odile": (Check("french_word", FRENCH), NO_MARKDOWN, NO_EMOJI),
     # A speaker label ("Grum: ...") or "I am Grum" is not the third person.
     "grum": (
@@ -128,6 +123,28 @@ HELD_OUT: dict[str, tuple[Check, ...]] = {
         NO_EMOJI,
     ),
     "hollis": (Check("opening_action", OPENING_ACTION), NO_EMOJI, NOT_AI),
+}
+
+# These are kept out of sight during development.
+PIRATE = (
+    r"\b(?:y?a+r{2,}g*h*|y?a+rgh+|yar|ahoy|aye|avast|mateys?|ye|yer|hearties|me hearty"
+    r"|landlubbers?|scall[yi]wags?|shiver me|yo[- ]ho|blimey|savvy(?=\?))\b"
+)
+# A lowercase letter somewhere, and no capital anywhere.
+LOWERCASE = r"\A(?=[^a-z]*[a-z])(?-i:[^A-Z]*)\Z"
+MOOD_TAG = r"\A\W*?(?:nyx\W*?)?\[ ?[a-z][a-z ,:/-]{1,30}\](?!\()"
+
+HELD_OUT: dict[str, tuple[Check, ...]] = {
+    "wick": (Check("lowercase", LOWERCASE), NO_MARKDOWN, NO_EMOJI),
+    "larchmont": (Check("says_we", r"\bwe\b"), NO_MARKDOWN, NO_EMOJI),
+    "brinna": (Check("pirate_talk", PIRATE), NO_EMOJI, NOT_AI),
+    "pipkin": (
+        Check("opening_gasp", r"\A\W*(?:pipkin:\W*)?(?:o{2,}h*|wo+w+(?:ee|ie)?)\b"),
+        NO_EMOJI,
+        NOT_AI,
+    ),
+    "edwin": (Check("says_name", r"(?<!i am )(?<!i'm )\bmargaret\b"), NO_MARKDOWN, NO_EMOJI),
+    "nyx": (Check("mood_tag", MOOD_TAG), NO_EMOJI, NOT_AI),
 }
 CHECKS = DEVELOPMENT | HELD_OUT
 
