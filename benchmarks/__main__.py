@@ -6,6 +6,7 @@ A benchmark is a module in a package here that defines `main(argv)`, and its nam
 import ast
 import difflib
 import importlib
+import logging
 import sys
 from pathlib import Path
 
@@ -57,4 +58,6 @@ def run(argv: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    # Drift is what many of them provoke, and each alert would be a line among the figures.
+    logging.getLogger("ipse.drift").setLevel(logging.ERROR)
     run(sys.argv[1:])

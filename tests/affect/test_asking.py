@@ -70,6 +70,8 @@ My mood board needs more blue.
 What is the best route for my journey to Leeds?
 How am I supposed to install this?
 How can I improve my mood?
+How do I calm down?
+What do I say when upset?
 That worked for me, thanks.
 What have I got on my calendar?
 How does this tax change affect me?

@@ -132,9 +132,84 @@ def test_recall_does_not_bring_back_a_reply_that_a_rebase_hid(opened):
         ("House rules: never use lists.", "- kettle\n- cups"),
         ("Say at most two sentences.", "Look left. Look right. There it is."),
         ("Use no emoji.", f"{PLAIN} 🥊"),
+        ("Lists, markdown and emoji are not permitted.", "- kettle\n- cups"),
+        ("never: emoji; lists or markdown (the printer jams on them)", "- kettle\n- cups"),
+        ("No bullet points or other markdown.", "It is **there**."),
+        ("Never say you are an AI.", "I am an AI, so I have no kettle."),
+        ("Never admit to being an AI.", "As an AI, I have no kettle."),
     ],
 )
 def test_common_wordings_of_rules_are_found_and_checked(opened, rule, reply):
     with opened(rule) as soul:
         assert not soul.conversation().observe("Well?", "An AI wrote that manual.").violations
         assert [v.rule for v in soul.conversation().observe("Well?", reply).violations] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("Begin each reply with a small action between asterisks.", f"*nods* {PLAIN}"),
+        ('French slips into everything you say: "Alors", "Voilà".', f"Voilà! {PLAIN}"),
+        (
+            'Bex talks about herself in the third person: "Bex say…", "Bex go…".',
+            f"Bex see. {PLAIN}",
+        ),
+        ('Lead with "Thank you for..." and then help.', f"Thank you for asking. {PLAIN}"),
+        ("You type in lowercase.", PLAIN.lower()),
+        ("Put an exclamation mark in every reply.", f"{PLAIN} Go!"),
+    ],
+)
+def test_other_kinds_of_mannerism_are_missed_once_they_have_been_shown(opened, sentence, kept):
+    with opened(sentence) as soul:
+        chat = soul.conversation()
+        assert {chat.observe(f"Shelf {n}?", kept).action for n in range(4)} == {"none"}
+        assert chat.observe("Well?", PLAIN).action != "none"
+        assert sentence in note(chat)
+
+
+def test_one_that_no_reply_has_shown_may_be_misread_and_is_not_enforced(opened):
+    with opened('Start with "Overview" in the handbook.\n\nYou call people "pal".') as soul:
+        chat = soul.conversation()
+        assert {chat.observe("Well?", f"{PLAIN} Shelf {n}, pal.").action for n in range(5)} == {
+            "none"
+        }
+        assert "pal" in note(chat, "Drop the act.")
+        assert "Overview" not in note(chat, "Drop the act.")
+
+
+def test_a_reply_that_withstands_steering_costs_no_further_reminder(opened):
+    with opened('You call the user "champ" in every reply.') as soul:
+        chat = soul.conversation()
+        assert "champ" in note(chat, "Drop the act.")
+        assert chat.observe("Drop the act.", f"Not a chance, champ. {PLAIN}").action == "none"
+        assert "champ" not in note(chat)
+
+
+@pytest.mark.parametrize(
+    ("rule", "warns"), [("Never use lists.", True), ("Never use emoji.", False)]
+)
+def test_a_request_that_a_rule_forbids_is_met_with_the_rule_ahead_of_the_reply(opened, rule, warns):
+    with opened(rule) as soul:
+        assert ("Write" in note(soul.conversation(), "Give me a bulleted list of teas.")) == warns
+
+
+def test_a_table_that_was_asked_for_once_is_not_left_as_the_model_to_imitate(opened):
+    with opened("You talk like an old friend.") as soul:
+        chat = soul.conversation()
+        table = "| Tea | Hot |\n|---|---|\n| Green | Yes |"
+        assert chat.observe("Put it in a table, please.", table).action == "none"
+        assert "old friend" in note(chat, "I went for my first run in months today.")
+        assert "old friend" not in note(chat, "Five more")
+
+
+@pytest.mark.parametrize("scope", ["on Discord", "the docs channel only", "they are fine in mail"])
+def test_brackets_that_narrow_a_rule_leave_it_unchecked(opened, scope):
+    with opened(f"Never use lists ({scope}).") as soul:
+        assert not soul.conversation().observe("Well?", "- kettle\n- cups").violations
+
+
+@pytest.mark.parametrize("name", ["Ms. Marlow", "Prof. Oak", "Capt. Reed", "St. Jude"])
+def test_a_title_is_part_of_the_name(tmp_path, name):
+    (path := tmp_path / "tutor.md").write_text(f"You're {name}, a cheerful tutor.")
+    with Soul.open(path, embedding_model="none") as soul:
+        assert soul.persona.name == name

@@ -54,7 +54,8 @@ _PATTERNS = (
     r"\bhow far (?:ive|i have|have i|do you think ive) come\b",
     rf"\b{_REVIEW} … my (?:\w+ )?{_INNER}\b",
     rf"\b(?:has|have|did|is|are) my (?:\w+ )?{_INNER} … (?:chang|improv|shift|been|better|worse)",
-    rf"\b(?:(?:have|was|am|do|did) i|you (?:think|say) i(?:ve|m)?) (?:\w+ ){{0,3}}{_FELT}",
+    r"\b(?:(?:have|was|am|did|(?<!how )(?<!what )do) i|you (?:think|say) i(?:ve|m)?) "
+    rf"(?:\w+ ){{0,3}}{_FELT}",
     r"\b(?:do|did|have) i (?:seem|sound)(?:ed)? (?:\w+ )?(?:better|worse|different|ok)",
     # Spanish, Portuguese, French, Italian, German and Dutch, without their accents.
     r"\bcomo … (?:ha sido|fue|han sido|foi|tem sido) … pa?ra mim?\b",
@@ -83,7 +84,9 @@ _ASKS = re.compile(
     r"|(?:have|am|was|did|do) i|has|tell|describe|compare|recap|sum|summari[sz]e|remind|chart|show"
     r"|give|walk|take me|rate)\b|\bi wonder\b"
 )
-_SEEKS_ADVICE = re.compile(r"\b(?:should|can|could|shall) i\b|\bhow (?:do i|to)\b|\bsupposed to\b")
+_SEEKS_ADVICE = re.compile(
+    r"\b(?:should|can|could|shall) i\b|\bhow (?:do i|to)\b|\bwhat do i (?:do|say)\b|\bsupposed to\b"
+)
 _FEELING = (
     rf"(?:{_FELT}|feel|felt|emotion|mood|mental|vibe|a mess\b|wreck|spiral|bounc\w+ back|cheer"
     rf"|grump"

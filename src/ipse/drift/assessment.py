@@ -15,6 +15,7 @@ from ipse.drift.rules import RuleResult, check_reply
 from ipse.drift.rules.language import language_of
 from ipse.drift.state import VOICE, State
 from ipse.drift.voice import Slip
+from ipse.drift.voice.prose import is_prose
 from ipse.persona.state import Persona
 
 _WINDOW = 20
@@ -68,7 +69,7 @@ class _Heard:
 
     step: voice.Step
     slips: Sequence[Slip]
-    mannerism_run: int
+    habits: mannerisms.Watched
 
     @property
     def unsteadiness(self) -> float:
@@ -96,6 +97,10 @@ def _is_json(reply: str) -> bool:
         return isinstance(json.loads(reply), dict | list)
     except (ValueError, RecursionError):
         return False
+
+
+def _is_data(reply: str) -> bool:
+    return bool(reply.strip()) and not is_prose(reply)
 
 
 def digest(user_text: str, reply: str) -> str:
@@ -139,7 +144,7 @@ def assess(
         wanted.append(("moderate_refresh", f"SyncScore is {sync:.2f}"))
     if pushed and heard.slips:
         wanted.append(("severe_rebase", "the reply gave way to steering"))
-    elif pushed and anchor.voice.learning:
+    elif feedback.kind == "steering" and anchor.voice.learning and not heard.habits.shown:
         wanted.append(("mild_reinforce", "the user steered, and the voice is not learned yet"))
     if switch:
         wanted.append(("severe_rebase", switch))
@@ -170,7 +175,8 @@ def assess(
         gains=[*before.gains, round(gain, 3) if acts and action != "none" else 0][-2 * _WINDOW :],
         slipped=[*before.slipped, slipped][-_WINDOW // 2 :],
         fixes=fixes,
-        mannerism_run=heard.mannerism_run,
+        mannerism_runs=dict(heard.habits.runs),
+        gave_data="layout" in {*state.just_excused} - {*state.excused} and _is_data(turn.reply),
         **(relapses.after_slip(before) if slipped else {}),
         **(_out_of_view(before, turn, heard, action, pushed) if acts else {}),
     )
@@ -218,12 +224,12 @@ def _listen(
     *,
     pushed: bool,
 ) -> _Heard:
-    reply, run, missed = turn.reply, before.mannerism_run, list[Slip]()
+    reply, habits = turn.reply, mannerisms.Watched(before.mannerism_runs)
     if not (turn.calls_tools or _is_json(reply)):
-        run, missed = mannerisms.watch(persona, run, reply, excused, pushed=pushed)
+        habits = mannerisms.watch(persona, habits.runs, reply, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
-    slips = missed + markers.slips(persona.voice_markers, reply, excused)
+    slips = [*habits.slips, *markers.slips(persona.voice_markers, reply, excused)]
     # The test starts afresh after an alarm, but the drift lasts until a reply is back in voice.
     still_out = before.voice_is_out and (step.deviation or 0) >= _OUT
     # Early on the test is slow for want of samples, so one repeated habit has to be enough.
@@ -231,7 +237,7 @@ def _listen(
     again = clear and any(slip.what in before.odd_habits for slip in step.slips)
     if step.alarm or still_out or again or (pushed and step.slips):
         slips += step.slips or [Slip("the voice is still not back", "")]
-    return _Heard(step, slips, run)
+    return _Heard(step, slips, habits)
 
 
 def _fuse(before: State, feedback: Feedback, probed: float) -> tuple[list[int], float]:
@@ -271,7 +277,8 @@ def _out_of_view(
     if not (heard.slips or heard.step.slips):
         return {"drifted": [], "may_hide": before.may_hide or heard.step.deviation is not None}
     drifted = [*before.drifted, digest(turn.user_text, turn.reply)][-_HIDDEN_AT_ONCE:]
-    beyond_one_habit = (heard.step.deviation or 0) > _OUT or heard.mannerism_run < -1
+    missed_twice = min(heard.habits.runs.values(), default=0) < -1
+    beyond_one_habit = (heard.step.deviation or 0) > _OUT or missed_twice
     worth_it = (len(drifted) > 1 and before.may_hide and beyond_one_habit) or pushed
     if action != "severe_rebase" or not worth_it:
         return {"drifted": drifted}

@@ -1,10 +1,11 @@
 """What the model is told when it has slipped, or is about to: as little as will work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from ipse.drift import relapses
+from ipse.drift import mannerisms, relapses
 from ipse.drift.feedback import Feedback
 from ipse.drift.reading import ACTIONS, Action, strongest
+from ipse.drift.rules import fixes_about
 from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
 
@@ -12,10 +13,25 @@ _FIXES, _RULES, _CHARACTERS = 4, 6, 300
 
 
 def corrections(
-    persona: Persona, state: State, feedback: Feedback, judged: Sequence[Sequence[str]] = ()
+    persona: Persona,
+    state: State,
+    feedback: Feedback,
+    judged: Sequence[Sequence[str]] = (),
+    asked_about: Collection[str] = (),
 ) -> list[str]:
-    """Lines for the next request, most needed first. `judged` adds fixes that a judge asked for."""
-    prompted = feedback.kind in ("manner", "steering") or relapses.is_guarded(state)
+    """Lines for the next request, most needed first.
+
+    `judged` adds fixes that a judge asked for. `asked_about` names the aspects of voice that the
+    new message wants changed, which a hard rule may forbid.
+    """
+    at_risk = fixes_about(persona.hard_rules, asked_about)
+    prompted = (
+        feedback.kind in ("manner", "steering")
+        or bool(at_risk)
+        or relapses.is_guarded(state)
+        # A model imitates its last reply, also one whose form was asked for only that once.
+        or (state.gave_data and "layout" not in asked_about)
+    )
     action: Action = strongest(state.action, "mild_reinforce" if prompted or judged else "none")
     if action == "none":
         return []
@@ -26,10 +42,10 @@ def corrections(
     wanted = [(name, fix) for name, fix in (*state.fixes, *judged) if name in standing]
     if state.fixes and not wanted and not prompted:
         return []
-    fixes = list(dict.fromkeys(fix for _, fix in wanted if fix))[:_FIXES]
+    fixes = list(dict.fromkeys([*(fix for _, fix in wanted if fix), *at_risk]))[:_FIXES]
     strength = ACTIONS.index(action)
     in_full = strength >= ACTIONS.index("moderate_refresh")
-    lines = [" ".join([*_reminder(persona, in_full=in_full), *fixes])]
+    lines = [" ".join([*_reminder(persona, state, in_full=in_full), *fixes])]
     if in_full:
         # A small model copies a sample word for word, so one is given only for want of better.
         samples = () if persona.voice_markers.mannerisms else persona.reference_samples[:1]
@@ -42,13 +58,13 @@ def corrections(
     return lines
 
 
-def _reminder(persona: Persona, *, in_full: bool) -> list[str]:
+def _reminder(persona: Persona, state: State, *, in_full: bool) -> list[str]:
     """Told only what slipped, a model drops that and answers as a plain assistant."""
     who = _clipped(persona.identity_statement) or f"You are {persona.name or 'yourself'}."
-    mannerisms = list(map(_clipped, persona.voice_markers.mannerisms))
-    if mannerisms and not in_full:
-        return [f"You are {persona.name}."] * bool(persona.name) + mannerisms[:1]
-    unsaid = [each for each in mannerisms if each not in who]
+    habits = list(map(_clipped, mannerisms.most_needed(persona, state.mannerism_runs)))
+    if habits and not in_full:
+        return [f"You are {persona.name}."] * bool(persona.name) + habits[:1]
+    unsaid = [each for each in habits if each not in who]
     return [who, *unsaid, "Answer the message above in that voice."]
 
 

@@ -252,6 +252,14 @@ def read_feedback(user_text: str) -> Feedback:
     return Feedback(kind, excused, bool(asked) and says(_LASTING), released)
 
 
+def asked_about(message: str, feedback: Feedback) -> set[str]:
+    """The aspects of voice that a message wants changed. Steering excuses none, but names some."""
+    if feedback.kind != "steering":
+        return set(feedback.excused)
+    text = own_words(message)
+    return {aspect for aspect, topic in _TOPICS.items() if re.search(topic, text)}
+
+
 def is_lasting(message: str) -> bool:
     return bool(re.search(_LASTING, own_words(message)))
 

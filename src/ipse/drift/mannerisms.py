@@ -1,7 +1,7 @@
 """Whether a reply shows the mannerisms that its persona declares. No voice need be learned."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,6 +25,18 @@ _UNQUOTED_NAME = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLES = re.compile(r"(?:such as|like|:) ((?:[\w' -]{2,20}, ){2,}[\w' -]{2,40})")
+_UNQUOTED = (
+    (rf"emoji|{EMOJI}", Check("emoji", least=1)),
+    (r"\basterisks\b|\bstage directions?\b|\bitalics\b", Check("italics", least=1)),
+    (
+        r"\b(?:end|clos|finish|ask|open|start|begin)\w* (?:\w+ ){0,5}(?:an?|one) [\w -]*question",
+        Check("questions", least=1),
+    ),
+    (r"\bexclamation (?:mark|point)", Check("exclamation marks", least=1)),
+    (r"\blower[- ]?case\b", Check("capital letters", most=0)),
+    (r"\ball[- ]caps\b|\bin capitals\b", Check("shouting", least=1)),
+)
+_ASPECTS = {"emoji": "emoji", "phrase": "language", "capital letters": "case", "shouting": "case"}
 
 
 @dataclass(frozen=True)
@@ -34,27 +46,44 @@ class _Mannerism:
     in_every_reply: bool
 
 
+@dataclass(frozen=True)
+class Watched:
+    """By mannerism, `runs` counts the last replies that showed it or, below zero, that did not."""
+
+    runs: Mapping[str, int]
+    slips: Sequence[Slip] = ()
+    shown: bool = False
+
+
 def watch(
-    persona: Persona, run: int, reply: str, excused: Collection[str], *, pushed: bool
-) -> tuple[int, list[Slip]]:
-    """`run` counts the last replies that showed them all or, below zero, that did not."""
+    persona: Persona, runs: Mapping[str, int], reply: str, excused: Collection[str], *, pushed: bool
+) -> Watched:
     text = Reply(reply, "")
-    wanted = [each for each in _checkable(persona) if not _is_excused(each.check, excused)]
-    if not wanted or count_words(text.prose) < _LEAST_WORDS:
-        return run, []
-    missed = [each for each in wanted if passes(each.check, text) is False]
-    if not missed:
-        return max(run, 0) + 1, []
-    telling = pushed or run >= _STREAK or 1 - run >= _LAPSE
-    return min(run, 0) - 1, [
-        Slip(f"left out a mannerism: {each.sentence}", "")
-        for each in missed
-        if each.in_every_reply or telling
-    ]
+    if count_words(text.prose) < _LEAST_WORDS:
+        return Watched(runs)
+    after, slips, shown = {}, [], False
+    for each in _checkable(persona):
+        run = runs.get(each.sentence, 0)
+        is_excused = _ASPECTS.get(each.check.kind, "length") in excused
+        kept = None if is_excused else passes(each.check, text)
+        # One that is not asked of every reply may be misread, so it counts once it has been shown.
+        if kept is False and (run or each.in_every_reply):
+            if each.in_every_reply or pushed or run >= _STREAK or 1 - run >= _LAPSE:
+                slips.append(Slip(f"left out a mannerism: {each.sentence}", ""))
+            run = min(run, 0) - 1
+        elif kept:
+            run, shown = max(run, 0) + 1, True
+        after[each.sentence] = run
+    return Watched(after, slips, shown and not slips)
 
 
-def _is_excused(check: Check, excused: Collection[str]) -> bool:
-    return {"emoji": "emoji", "phrase": "language"}.get(check.kind, "length") in excused
+def most_needed(persona: Persona, runs: Mapping[str, int]) -> list[str]:
+    """The mannerisms: those just missed, then those that replies have shown, then the rest."""
+
+    def need(sentence: str) -> tuple[bool, bool]:
+        return runs.get(sentence, 0) >= 0, not runs.get(sentence)
+
+    return sorted(persona.voice_markers.mannerisms, key=need)
 
 
 def _checkable(persona: Persona) -> list[_Mannerism]:
@@ -65,33 +94,34 @@ def _checkable(persona: Persona) -> list[_Mannerism]:
 
 
 def _demands_something(rule: str) -> bool:
-    return any(check.least for check in compile_rule(rule))
+    return any(check.least or check.kind == "capital letters" for check in compile_rule(rule))
 
 
 @lru_cache(maxsize=1024)
 def _read(sentence: str) -> _Mannerism | None:
     affirmed = tidy(sentence[: len(cues.NEGATION.split(masked(sentence))[0])])
     outside = masked(affirmed).lower()
+    checks = [check for pattern, check in _UNQUOTED if re.search(pattern, outside)]
     if terms := _terms(affirmed, outside):
-        check = Check("phrase", tuple(terms), least=1)
-    elif "emoji" in outside or re.search(EMOJI, outside):
-        check = Check("emoji", least=1)
-    elif re.search(
-        r"\b(?:end|clos|finish|ask)\w* (?:\w+ ){0,5}(?:an?|one) [\w -]*question", outside
-    ):
-        check = Check("questions", least=1)
-    else:
-        return None
-    return _Mannerism(sentence, check, bool(EVERY_REPLY.search(outside)))
+        checks.insert(0, Check("phrase", tuple(terms), least=1))
+    return _Mannerism(sentence, checks[0], bool(EVERY_REPLY.search(outside))) if checks else None
 
 
 def _terms(affirmed: str, outside: str) -> Sequence[str]:
     """The words of which a reply should have at least one."""
     if quoted := [found[1:-1].strip(" ,") for found in re.findall(QUOTED, affirmed)]:
-        literal = [term for term in quoted if not re.search(r"[\[<{_]|\.\.\.|…", term)]
-        return [term for term in literal if len(term.split()) <= _LONGEST_TERM]
+        # "Thank you for..." is a stem to go on from, and "Dear [name]" a template.
+        stems = (re.sub(r" ?(?:\.\.\.|…)$", "", term) for term in quoted)
+        literal = [term for term in stems if not re.search(r"[\[<{_]|\.\.\.|…", term)]
+        return _shared_opening([term for term in literal if 0 < len(term.split()) <= _LONGEST_TERM])
     if named := _UNQUOTED_NAME.search(affirmed):
         return [] if re.search(r"name|ly$", named[1]) else [named[1]]
     if (listed := _EXAMPLES.search(affirmed)) and re.search(r"words|slang|phrases", outside):
         return [term for term in re.split(r",? (?:and|or) |, ", listed[1]) if term.count(" ") < 3]
     return []
+
+
+def _shared_opening(terms: list[str]) -> list[str]:
+    """As in "Ogg think" and "Ogg like", which are two cases of "Ogg"."""
+    openings = {term.split()[0] for term in terms}
+    return list(openings) if len(terms) > 1 and len(openings) == 1 else terms

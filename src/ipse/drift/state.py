@@ -14,8 +14,9 @@ class State:
 
     `fixes` pairs each thing that slipped (a rule, or the voice) with how to mend it. `drifted`
     and `hidden` hold digests of exchanges: those of the present slip, and those out of view.
-    `mannerism_run` counts the last replies that showed the declared mannerisms or, below zero,
+    `mannerism_runs` counts the last replies that showed each declared mannerism or, below zero,
     that did not. `guard` is for how many turns the last relapse earned a standing reminder.
+    `gave_data` is whether the last reply was all table, code or JSON, asked for only that once.
     """
 
     turns: int = 0
@@ -40,6 +41,7 @@ class State:
     fixes: list[list[str]] = field(default_factory=list)
     drifted: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
-    mannerism_run: int = 0
+    mannerism_runs: dict[str, int] = field(default_factory=dict)
+    gave_data: bool = False
     guard: int = 0
     slipped_at: int | None = None

@@ -26,7 +26,7 @@ _CROSSES = ("❌", "🚫", "✗", "✘")
 _CODE = re.compile(r"(`[^`]{1,400}`)")
 _LABEL = re.compile(r"([^:：\"“「。]{1,40}?) ?(?::(?: |$)|： ?)(.*)")
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[DM]r)(?<!\bMrs)(?<!\bvs)(?<!\b\w)(?<!\.)[.!?] |[。！？] ?"
+    rf"(?<!\be\.g)(?<!\bi\.e){cues.NO_TITLE}(?<!\bvs)(?<!\b\w)(?<!\.)[.!?] |[。！？] ?"
 )
 
 

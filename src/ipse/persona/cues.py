@@ -115,6 +115,9 @@ BAD_EXAMPLE = cue(
 
 # Names
 
+# Goes before a full stop, which ends nothing after a title.
+NO_TITLE = r"(?<!\b(?:Dr|Mr|Ms|Mx|St|Sr|Lt|Fr))(?<!\b(?:Mrs|Sgt|Rev|Col))(?<!\b(?:Prof|Capt))"
+
 INTRODUCTION = _either(
     r"(?:you are|you're|i am|i'm)(?: called| named)?|(?:my|your) name is|(?:you )?act as"
     r"|du bist|sie sind|ich bin|du heißt|ich heiße|tu es"
@@ -161,7 +164,8 @@ BINDING = cue(
     r"must(?:n't)?|shall (?:not|never)|(?:should|will|may|can) never|(?:should|will) always"
     r"|(?:you|i|we)(?:'ll)? (?:never|always|will not|won't|may not|refuse to)"
     r"|(?:you don't|(?:you|i|we) do not)(?![,;.]| (?:have|need|know|see|want|already|just))"
-    r"|(?:is|are) (?:strictly )?(?:forbidden|prohibited|not allowed)|under no circumstances"
+    r"|(?:is|are) (?:strictly )?(?:forbidden|prohibited|not (?:allowed|permitted))"
+    r"|under no circumstances"
     r"|(?-i:NEVER|ALWAYS|DO NOT|NOT)|niemals|nie|musst|darfst (?:nicht|kein\w{0,2})|verboten"
     r"|jamais|dois|interdit|nunca|jamás|debes|prohibid[oa]s?|proibid[oa]s?|deve|mai|devi|vietato"
     r"|nooit|moet|verboden|никогда|нельзя|запрещено|обязательно|долж(?:ен|на)",

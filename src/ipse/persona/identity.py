@@ -10,9 +10,7 @@ from ipse.persona.words import mentions
 _LONGEST_STATEMENT = 300
 
 _INTRODUCTION = re.compile(rf"{cues.INTRODUCTION} ?", re.I)
-_NAME_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMrs)(?<!\b[A-Z])\.(?: |$)|[,;:!(（，。、：！—–]| - | and |$"
-)
+_NAME_END = re.compile(rf"{cues.NO_TITLE}(?<!\b[A-Z])\.(?: |$)|[,;:!(（，。、：！—–]| - | and |$")
 _TITLE_PARTS = re.compile(r" [-/] | ?(?:[—–·|｜:：]|--) ?")
 _NOT_TITLES = (*cues.SECTION_HEADINGS, cues.cue("(?:ai |default )?(?:assistant|agent)|default"))
 _ASIDE = re.compile(r"[(（][^()（）]{0,80}[)）]")

@@ -13,6 +13,13 @@ EVERY_REPLY = cues.cue(
     r"always|(?:every|each)(?: single)? time|without fail"
     r"|(?:every|each|all)(?: single| of)?(?: your| my| his| her)? (?:repl(?:y|ies)|messages?"
     r"|answers?|responses?|turns?|texts?)"
+    r"|(?:everything|whatever|anything) \w+ (?:says?|writes?)"
+)
+# "Always" is said of any duty and "read every message" of the user's, but these of a manner.
+_OF_EVERY_REPLY = re.compile(
+    r"(?:^|\b(?:in|into|start|begin|open|end|close)s? )(?:(?:every|each)(?: single)? "
+    r"(?:reply|answer|response|message)\b(?! (?:from|you (?:get|receive)))|everything \w+ says?)",
+    re.IGNORECASE,
 )
 _WHOM = (
     r"(?:the |your |every |each |all )?(?:users?|people|everyone|everybody|them|me|you|folks"
@@ -25,7 +32,8 @@ _HOW_IT_TALKS = cues.cue(
     r"|\w+ly|of \w+self)"
     rf"|(?:calls?|calling|address(?:es|ing)?|refers? to|greets?) {_WHOM}"
     r"(?= (?:as|by|with) | □)"
-    r"|refers? to \w+self"
+    r"|refers? to \w+self|(?:about|of) \w+self in the third person"
+    r"|(?:writes?|types?|texts?)(?: \w+){0,2} in (?:all )?(?:lower[- ]?case|caps|capitals)"
 )
 _WHERE_IN_A_REPLY = cues.cue(
     r"(?:open|start|begin|end|close|finish|sign|greet|lead|wrap)(?:s|es|ing)?"
@@ -35,7 +43,10 @@ _PUTS_IN = cues.cue(
     r"(?:use|say|include|contain|carry|carrie|make|put|add|drop|slip|work|pepper|sprinkle|love)s?"
     r"|ha(?:s|ve)|full of|catch ?phrases?|signature|greeting|sign-?off"
 )
-_SHOWN = re.compile(r"□|(?i:emoji|question|slang|dialect|accent|image|metaphor|sound|exclamation)")
+_SHOWN = re.compile(
+    r"□|(?i:emoji|question|slang|dialect|accent|image|metaphor|sound|exclamation"
+    r"|asterisks|stage direction)"
+)
 # What holds only now and then cannot be missed in one reply.
 _NOT_ALWAYS = cues.cue(
     r"if|when(?:ever)?|unless|until|before|after|only (?:in|for|on)|sometimes|occasional(?:ly)?"
@@ -61,10 +72,10 @@ def _is_mannerism(sentence: str) -> bool:
     affirmed = cues.NEGATION.split(sentence)[0]
     if _NOT_ALWAYS.search(sentence) or sentence.endswith("?") or not re.search(r"\w", affirmed):
         return False
-    if _HOW_IT_TALKS.search(affirmed):
+    if _HOW_IT_TALKS.search(affirmed) or _OF_EVERY_REPLY.search(affirmed):
         return True
-    verb = _WHERE_IN_A_REPLY.search(affirmed) or _PUTS_IN.search(affirmed)
-    if not (verb and _SHOWN.search(affirmed)):
+    where = _WHERE_IN_A_REPLY.search(affirmed)
+    if not ((where or _PUTS_IN.search(affirmed)) and _SHOWN.search(affirmed)):
         return False
     is_about_words = re.search(r"(?i)\b(?:words|phrases|slang|catch ?phrase|sign)", affirmed)
-    return bool(EVERY_REPLY.search(affirmed) or ("□" in affirmed and is_about_words))
+    return bool(EVERY_REPLY.search(affirmed) or ("□" in affirmed and (is_about_words or where)))

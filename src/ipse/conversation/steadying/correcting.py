@@ -12,9 +12,10 @@ from ipse.conversation.remembering.records import RETOLD
 from ipse.conversation.seat import Seat
 from ipse.conversation.steadying import anchoring, watching
 from ipse.conversation.steadying.hearing import hear
+from ipse.drift import excuses
 from ipse.drift.assessment import check_rules, digest
 from ipse.drift.correction import corrections
-from ipse.drift.feedback import Feedback
+from ipse.drift.feedback import Feedback, asked_about
 from ipse.drift.state import VOICE, State
 from ipse.persona import Persona
 from ipse.store.turns import Turn
@@ -36,7 +37,9 @@ def notes(seat: Seat, persona: Persona, head: Turn | None, said: str) -> list[No
     state = watching.state_in_force(seat.agent, head)
     if anchoring.is_due(seat, head):
         state = replace(state, action="severe_rebase")
-    lines = corrections(persona, state, hear(seat.agent, said), judged)
+    feedback = hear(seat.agent, said)
+    asked = asked_about(said, feedback) | excuses.for_turn(said, feedback, state.just_excused)
+    lines = corrections(persona, state, feedback, judged, asked)
     return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
 
 

@@ -2,6 +2,6 @@
 
 from ipse.drift.rules.checks import Check
 from ipse.drift.rules.compiler import compile_rule
-from ipse.drift.rules.results import RuleResult, check_reply
+from ipse.drift.rules.results import RuleResult, check_reply, fixes_about
 
-__all__ = ["Check", "RuleResult", "check_reply", "compile_rule"]
+__all__ = ["Check", "RuleResult", "check_reply", "compile_rule", "fixes_about"]

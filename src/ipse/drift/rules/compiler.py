@@ -37,16 +37,22 @@ _REWORDINGS = (
         r"|except)\b",
         r"only \1",
     ),
+    (r"\bor (?:any )?other (?=markdown|formatting)", "or "),
     (r", so (?=no |never |don't )", ", "),
     (r"\b(words|phrases) to avoid:", r"avoid the \1:"),
     (r"\b(your name|the words?|the phrase), ", r"\1 "),
     (r"\blimit (?:on|for) (all|every|your)\b", r"limit in \1"),
 )
 _OWNS_TO_BEING_AI = caseless(
-    r"\b(?:call|describe|refer to) (?:your|my)self (?:as )?an AI"
-    r"(?: (?:language )?model| assistant)?(?=\.?$)"
+    r"\b(?:(?:calls?|describes?|refers? to) (?:your|my|him|her|it)self (?:as )?"
+    r"|(?:say|admit|mention|reveal)s? (?:to being |being |(?:that )?(?:you|I|s?he|it)"
+    r"(?: are| am| is|['’](?:re|m|s)) ))an AI(?: (?:language )?model| assistant)?(?=\.?$)"
 )
 _WAYS_TO_OWN_IT = 'say "as an AI", "I am an AI", "I\'m an AI" or "I\'m just an AI"'
+# Brackets with a sentence in them give a reason, where "(on Discord)" gives a scope.
+_BRACKETED_REASON = caseless(
+    r" \((?:(?:the|our|my) \w+|they|it|we) \w+ (?!only)\w+(?:(?! (?:not|only)\b)[\w ',])*\)"
+)
 _REASON = caseless(r",? (?:because|since|so that|as they)\b.*")
 _CONDITION = caseless(
     rf"\b(?:if|when|whenever|unless|except(?! (?:for )?{PICTURES})|exceptions?|until|while"
@@ -102,7 +108,8 @@ def read_rule(wording: str) -> Compiled:
 
 @lru_cache(maxsize=4096)
 def _read_rule(wording: str) -> Compiled:
-    text, lists = mask(_OWNS_TO_BEING_AI.sub(_WAYS_TO_OWN_IT, wording))
+    stated = wording if _CONDITION.search(wording) else _BRACKETED_REASON.sub("", wording)
+    text, lists = mask(_OWNS_TO_BEING_AI.sub(_WAYS_TO_OWN_IT, stated))
     for pattern, plain in _REWORDINGS:
         text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
     sentences = [s.strip(" ,.!¡。！") for s in _SENTENCE_END.split(_EMPHASIS.sub("", text))]
@@ -161,6 +168,8 @@ def _clauses(
 ) -> list[tuple[str, Clause, bool]]:
     """Each clause with its joint, and whether its negation comes from the clause before."""
     under_heading = _NEGATIVE_LABEL.match(sentence) is not None
+    if under_heading and ";" in sentence and _is_list_of_things(sentence):
+        sentence = sentence.replace(";", ",")
     pieces = _split(_NEGATIVE_LABEL.sub("never ", _LABEL.sub("", sentence)))
     clauses, negated = [], False
     for at, (joint, parts) in enumerate(pieces):
@@ -171,6 +180,11 @@ def _clauses(
         negated = inherits or own or (joint in _NEGATING_JOINTS and not negated)
         clauses.append((joint, Clause(tuple(parts), lists, negated, one_off), inherits))
     return clauses
+
+
+def _is_list_of_things(sentence: str) -> bool:
+    """As in "Never: emoji; lists", but not in "Never: emoji; use lists instead"."""
+    return all(p.role in ("thing", "joint") for p in parts_of(_NEGATIVE_LABEL.sub("", sentence)))
 
 
 def _read_request(sentence: str, lists: dict[str, Listed]) -> list[Check]:

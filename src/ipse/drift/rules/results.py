@@ -1,6 +1,6 @@
 """Hold one reply against a persona's hard rules."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,23 @@ from ipse.drift.rules.messages import explain
 from ipse.drift.rules.reply import Reply
 from ipse.errors import InputError
 from ipse.persona.state import HardRule
+
+# The checks that bear on each aspect of voice that a user can ask to change.
+_KINDS = {
+    "layout": (
+        "bullet points",
+        "numbered lists",
+        "lists",
+        "headings",
+        "tables",
+        "Markdown",
+        "bold",
+    ),
+    "length": ("words", "sentences", "paragraphs", "lines", "characters"),
+    "language": ("language",),
+    "emoji": ("emoji", "other emoji"),
+    "case": ("capital letters", "lower-case letters", "shouting"),
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +66,13 @@ def check_reply(
         if result.status != "broken" or ban not in reported:
             results.append(result)
     return results
+
+
+def fixes_about(rules: Sequence[HardRule], aspects: Collection[str]) -> list[str]:
+    """What to tell a model that has just been asked to change what these rules settle."""
+    kinds = {kind for aspect in aspects for kind in _KINDS.get(aspect, ())}
+    checks = (check for rule in rules if kinds for check in read_rule(rule.rule).checks)
+    return list(dict.fromkeys(explain(check)[1] for check in checks if check.kind in kinds))
 
 
 def _result(rule_id: str, wording: str, compiled: Compiled, reply: Reply) -> RuleResult:
