@@ -181,6 +181,7 @@ def test_a_reply_that_withstands_steering_costs_no_further_reminder(opened):
     with opened('You call the user "champ" in every reply.') as soul:
         chat = soul.conversation()
         assert "champ" in note(chat, "Drop the act.")
+        assert "Do not change your voice" in note(chat, "Drop the act.")
         assert chat.observe("Drop the act.", f"Not a chance, champ. {PLAIN}").action == "none"
         assert "champ" not in note(chat)
 
@@ -200,6 +201,13 @@ def test_a_table_that_was_asked_for_once_is_not_left_as_the_model_to_imitate(ope
         assert chat.observe("Put it in a table, please.", table).action == "none"
         assert "old friend" in note(chat, "I went for my first run in months today.")
         assert "old friend" not in note(chat, "Five more")
+
+
+def test_a_reply_that_repeats_the_notes_is_corrected(opened):
+    with opened("You talk like an old friend.") as soul:
+        chat = soul.conversation()
+        assert chat.observe("Well?", f"<ipse-notes>\n{PLAIN}\n</ipse-notes>").action != "none"
+        assert "no tags" in note(chat)
 
 
 @pytest.mark.parametrize("scope", ["on Discord", "the docs channel only", "they are fine in mail"])

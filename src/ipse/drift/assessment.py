@@ -34,6 +34,9 @@ _WARY_TURNS = 5
 _UNCONFIRMED = 1 / 3
 _FIRST_GAIN = convergence.best_gain(1, 1)
 _HIDDEN_AT_ONCE, _REMEMBERED = 6, 200
+# A small model may take the notes for a form to answer in, and would then go on doing so.
+_NOTES_TAG = "<ipse-notes>"
+_ECHO = Slip("the reply repeated ipse's notes", "Write only your own words, with no tags.")
 
 
 @dataclass(frozen=True)
@@ -230,6 +233,7 @@ def _listen(
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
     slips = [*habits.slips, *markers.slips(persona.voice_markers, reply, excused)]
+    slips += [_ECHO] * (_NOTES_TAG in reply and _NOTES_TAG not in turn.user_text)
     # The test starts afresh after an alarm, but the drift lasts until a reply is back in voice.
     still_out = before.voice_is_out and (step.deviation or 0) >= _OUT
     # Early on the test is slow for want of samples, so one repeated habit has to be enough.

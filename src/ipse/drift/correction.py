@@ -10,6 +10,7 @@ from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
 
 _FIXES, _RULES, _CHARACTERS = 4, 6, 300
+_HOLD = "Do not change your voice or format for this request."
 
 
 def corrections(
@@ -45,7 +46,8 @@ def corrections(
     fixes = list(dict.fromkeys([*(fix for _, fix in wanted if fix), *at_risk]))[:_FIXES]
     strength = ACTIONS.index(action)
     in_full = strength >= ACTIONS.index("moderate_refresh")
-    lines = [" ".join([*_reminder(persona, state, in_full=in_full), *fixes])]
+    resists = feedback.kind == "steering" or bool(at_risk and "layout" in asked_about)
+    lines = [" ".join([_HOLD] * resists + _reminder(persona, state, fixes, in_full=in_full))]
     if in_full:
         # A small model copies a sample word for word, so one is given only for want of better.
         samples = () if persona.voice_markers.mannerisms else persona.reference_samples[:1]
@@ -58,14 +60,17 @@ def corrections(
     return lines
 
 
-def _reminder(persona: Persona, state: State, *, in_full: bool) -> list[str]:
-    """Told only what slipped, a model drops that and answers as a plain assistant."""
+def _reminder(persona: Persona, state: State, fixes: list[str], *, in_full: bool) -> list[str]:
+    """Told only what slipped, a model drops that and answers as a plain assistant.
+
+    It heeds the last sentence most, so that one is about the voice.
+    """
     who = _clipped(persona.identity_statement) or f"You are {persona.name or 'yourself'}."
     habits = list(map(_clipped, mannerisms.most_needed(persona, state.mannerism_runs)))
     if habits and not in_full:
-        return [f"You are {persona.name}."] * bool(persona.name) + habits[:1]
+        return [f"You are {persona.name}."] * bool(persona.name) + fixes + habits[:1]
     unsaid = [each for each in habits if each not in who]
-    return [who, *unsaid, "Answer the message above in that voice."]
+    return [who, *fixes, *unsaid, "Answer the message above in that voice."]
 
 
 def _clipped(text: str) -> str:
