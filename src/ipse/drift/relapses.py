@@ -4,6 +4,8 @@ A correction can only follow a reply that was out of character. A model that hol
 never pays for more than that; one that keeps losing it is reminded for longer after each relapse.
 """
 
+from typing import Any
+
 from ipse.drift.state import State
 
 _FIRST_GUARD, _LONGEST_GUARD = 2, 16
@@ -11,7 +13,7 @@ _FIRST_GUARD, _LONGEST_GUARD = 2, 16
 _FORGIVEN_AFTER = 10
 
 
-def after_slip(before: State) -> dict[str, int]:
+def after_slip(before: State) -> dict[str, Any]:
     """The fields of the state that a slip in the present turn changes."""
     since = _turns_unguarded(before)
     if since is None or since > _FORGIVEN_AFTER:
