@@ -68,7 +68,7 @@ SCRIPT = [
         "What should I charge for the rye?",
         "What it's worth, friend. Folk will row out for good bread.",
         "That depends on a number of considerations, including your ingredient costs and the"
-        " prices of local competitors.",
+        " prices of local competitors, friend.",
     ),
     (
         "And if I put the price up?",

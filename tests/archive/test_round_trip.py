@@ -318,7 +318,7 @@ def test_an_archive_of_format_1_opens_for_good(tmp_path, upstream):
 @pytest.mark.sqlite_only
 def test_the_specification_names_every_member_and_field(lived, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "soul-format.md").read_text("utf-8")
-    named = {word for quoted in re.findall("`([^`]+)`", page) for word in quoted.split()}
+    named = {word for quoted in re.findall("`([^`\n]+)`", page) for word in quoted.split()}
     lived.export(path := tmp_path / "a.soul", keys=True)
     with zipfile.ZipFile(path) as zipped:
         wanted = {name for name in zipped.namelist() if not name.startswith("ipse/persona/")}

@@ -52,7 +52,8 @@ def test_drift_is_charted_and_explained_by_keyboard(page, visit, opened, home):
         score = None if shown == "still learning" else float(shown)
         assert score == pytest.approx(reading.sync_score, abs=0.0051)
         assert ("correction" in label) == (reading.action != "none")
-        assert ("slip" in label) == bool(reading.violations)
+        missed = any("left out a mannerism" in reason for reason in reading.reasons)
+        assert ("slip" in label) == bool(reading.violations or missed)
         assert ("model switch" in label) == reading.model_switch
     assert any("compaction" in label for label in labels)
     assert page.locator(".dot").count() == sum(r.sync_score is not None for r in readings) < 30

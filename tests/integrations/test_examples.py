@@ -40,5 +40,5 @@ def test_the_wrapper_example_in_the_docs(model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     page = (EXAMPLES.parent / "docs" / "integrations.md").read_text("utf-8")
-    exec(page.split("```py\n")[1].split("```")[0], {})
+    exec(page.split("```python\n")[1].split("```")[0], {})
     assert "You are Wren" in model.requests[0]["messages"][0]["content"]

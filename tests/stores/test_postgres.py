@@ -152,7 +152,8 @@ def test_two_replicas_ask_the_engine_once_for_each_turn(home):
     ):
         for number in range(10):
             soul = (one, two)[number % 2]
-            soul.conversation(user=f"u{number % 3}").observe(f"I own {number} goats.", "Noted.")
+            said = f"Goat {number} chewed through the fence."
+            soul.conversation(user=f"u{number % 3}").observe(said, "Noted.")
         for number in range(3):
             one.recall("goats", user=f"u{number}")
     assert len(prompts) == len(set(prompts)) >= 10

@@ -32,6 +32,7 @@ from ipse.store.conversations import OWNER, STRANGER
 _PATH = re.compile(
     r"(?:/souls/(?P<soul>[^/]+))?(?:/scopes/(?P<scope>[^/]+))?(?:/v1/?)?/v1/(?P<route>.*)"
 )
+_CANCEL_AGAIN_SECONDS = 2
 _TURNS = {"chat/completions": chat, "messages": messages, "responses": responses}
 _COUNTS = {"messages/count_tokens": messages, "responses/input_tokens": responses}
 
@@ -143,8 +144,9 @@ async def _until_hang_up(work: Awaitable[None], receive: Receive) -> None:
         await asyncio.wait([task, leaving], return_when=asyncio.FIRST_COMPLETED)
     finally:
         leaving.cancel()
-        task.cancel()
-        await asyncio.wait([task])
+        # One cancellation can be lost, if it meets a timeout's own inside the HTTP client.
+        while task.cancel():
+            await asyncio.wait([task], timeout=_CANCEL_AGAIN_SECONDS)
     if not task.cancelled():
         task.result()
 

@@ -10,7 +10,7 @@ export const MARKS = {
 };
 const ACTIONS = {
   mild_reinforce: "A reminder of who it is, and of what to mend.",
-  moderate_refresh: "A reminder with a sample of its voice, and a warning not to imitate the slip.",
+  moderate_refresh: "A fuller reminder of its voice, and a warning not to imitate the slip.",
   severe_rebase: "A reminder with its voice and its rules. Drifted replies may be hidden.",
 };
 // The sources of the notes that end a block, in this order. Each of them is one line.
