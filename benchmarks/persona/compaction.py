@@ -27,7 +27,7 @@ SHARE, RECALLED, VOICE_SAMPLES, DEVELOPED_ON = 0.2, 3, 20, 2
 LEAVING = 3
 SHORT_ANSWER = 4
 WHOLE, CUT, PLAIN, STYLED = "Whole transcript", "Truncation", "Summary", "Summary, style pass"
-WAYS = [(WHOLE, False), (CUT, False), (PLAIN, False), (STYLED, False), (STYLED, True)]
+WAYS = [(way, False) for way in (WHOLE, CUT, PLAIN, STYLED)] + [(CUT, True), (STYLED, True)]
 
 Row = dict[str, Any]
 
@@ -150,7 +150,7 @@ def name_of(way: str, recalls: bool) -> str:
 
 def scored(chat: Chat) -> Iterator[Row]:
     texts, distance = compacted(chat.turns), cache(chat.voice.distance)
-    for way, recalls in (*WAYS, (CUT, True)):
+    for way, recalls in WAYS:
         lines = texts[way].splitlines()
         shown = [(each, lines + each.recalled * recalls) for each in chat.questions]
         yield {
