@@ -7,6 +7,7 @@ turn 10 or turn 100. With --against, another copy of ipse takes each turn straig
 import cProfile
 import hashlib
 import json
+import logging
 import os
 import pstats
 import random
@@ -53,6 +54,7 @@ def script(conversations: int, seed: int) -> Iterator[dict[str, Any]]:
             place=chance.choice(texts.PLACES),
             remark=chance.choice(texts.REMARKS),
         )
+        reply += " Go well, friend."  # Wren's mannerism, without which each turn is corrected.
         user, turn = divmod(number, TURNS)
         said, other = lines[number], lines[count + number]
         yield {"user": f"u{user}", "turn": turn + 1, "said": said, "reply": reply, "other": other}
@@ -60,6 +62,7 @@ def script(conversations: int, seed: int) -> Iterator[dict[str, Any]]:
 
 def take_turns(profile_path: str = "") -> None:
     """The process that is measured. It reads a turn a line, and writes that turn's times."""
+    logging.getLogger("ipse.drift").setLevel(logging.ERROR)
     profile = cProfile.Profile(time.process_time)
     times: Timed = {}
 

@@ -87,6 +87,14 @@ def test_one_that_is_not_asked_of_every_reply_slips_by_a_lapse_or_a_broken_strea
         assert actions(soul, [1, 1, 1, 1, 0]) == [False] * 4 + [True]
 
 
+def test_one_that_is_not_asked_of_every_reply_never_draws_more_than_a_mild_reminder(opened):
+    with opened('You call people "pal".') as soul:
+        chat = soul.conversation()
+        chat.observe("Well?", f"{PLAIN} Go on, pal.")
+        actions = {chat.observe("Well?", f"{PLAIN} Shelf {n}.").action for n in range(12)}
+        assert actions == {"none", "mild_reinforce"}
+
+
 def test_front_matter_declares_one_and_the_model_is_told(tmp_path):
     path = tmp_path / "bex.md"
     declared = 'Always call the user "champ".'

@@ -16,8 +16,8 @@ from ipse.persona.mannerisms import EVERY_REPLY
 from ipse.persona.state import Persona
 
 _LEAST_WORDS, _LONGEST_TERM = 4, 8
-# A mannerism that is not asked of every reply has slipped once it is missed so many times running,
-# or is missed after so many replies that all had it.
+# A mannerism that is not asked of every reply slips each time it is missed so many times running,
+# or is missed after so many replies that all had it. So its lack alone never escalates to a rebase.
 _LAPSE, _STREAK = 3, 4
 _UNQUOTED_NAME = re.compile(
     r"(?:call|address)\w* (?:the \w+|\w+) (?:as )?(?!by\b|as\b)((?:\w+ )?\w+)"
@@ -68,7 +68,8 @@ def watch(
         kept = None if is_excused else passes(each.check, text)
         # One that is not asked of every reply may be misread, so it counts once it has been shown.
         if kept is False and (run or each.in_every_reply):
-            if each.in_every_reply or pushed or run >= _STREAK or 1 - run >= _LAPSE:
+            has_lapsed = run < 0 and (1 - run) % _LAPSE == 0
+            if each.in_every_reply or pushed or run >= _STREAK or has_lapsed:
                 slips.append(Slip(f"left out a mannerism: {each.sentence}", ""))
             run = min(run, 0) - 1
         elif kept:

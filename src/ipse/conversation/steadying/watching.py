@@ -84,7 +84,7 @@ def read(
         acts=not settings.observe_only,
     )
     last_probe = max(verdicts, default=parent.reading["last_probe"] if parent else 0)
-    stored = {"reading": asdict(result.reading), "state": asdict(result.state)}
+    stored = {"reading": asdict(result.reading), "state": vars(result.state)}
     return result, stored | {"last_probe": last_probe}
 
 
