@@ -54,6 +54,17 @@ def test_a_mannerism_is_missed_at_the_first_reply_and_named_in_the_correction(
         'Read "MEMORY.md" before every reply.',
         'Avoid:\n- Calling the user "champ"',
         "You speak slowly, and treat each question as worth asking.",
+        '- Always use "uv" for Python dependencies.',
+        'For refund requests, always use the "Billing" queue.',
+        'Always put new tests in "tests/".',
+        'Always include a "Sources" section for research tasks.',
+        'Always use British spelling, e.g. "colour".',
+        'Every answer must be accurate and based on the "Guest Handbook".',
+        'Bex always carries her bow, "Whisperwind".',
+        'Always say "good try" rather than "wrong".',
+        "Every response should be free of emoji.",
+        "In every reply, keep emoji to a minimum.",
+        "Always use inclusive language and go easy on exclamation marks.",
     ],
 )
 def test_what_is_banned_occasional_or_no_manner_is_not_missed(opened, text):
@@ -76,21 +87,22 @@ def test_a_reply_with_no_room_for_it_or_excused_from_it_is_left_alone(opened, sa
         assert soul.conversation().observe(said, reply).action == "none"
 
 
-def test_one_that_is_not_asked_of_every_reply_slips_by_a_lapse_or_a_broken_streak(opened):
+def test_one_that_is_not_asked_of_every_reply_slips_only_by_breaking_a_habit(opened):
     def actions(soul, pattern):
         chat = soul.conversation()
         replies = (f"{PLAIN} Shelf {n}{', pal' * shown}." for n, shown in enumerate(pattern))
         return [chat.observe("Well?", reply).action != "none" for reply in replies]
 
     with opened('You call people "pal".') as soul:
-        assert actions(soul, [1, 0, 0, 1, 0, 0, 0]) == [False] * 6 + [True]
+        assert actions(soul, [1, 0, 0, 1, 0, 0, 0]) == [False] * 7
         assert actions(soul, [1, 1, 1, 1, 0]) == [False] * 4 + [True]
 
 
 def test_one_that_is_not_asked_of_every_reply_never_draws_more_than_a_mild_reminder(opened):
     with opened('You call people "pal".') as soul:
         chat = soul.conversation()
-        chat.observe("Well?", f"{PLAIN} Go on, pal.")
+        for _ in range(4):
+            chat.observe("Well?", f"{PLAIN} Go on, pal.")
         actions = {chat.observe("Well?", f"{PLAIN} Shelf {n}.").action for n in range(12)}
         assert actions == {"none", "mild_reinforce"}
 
@@ -229,3 +241,57 @@ def test_a_title_is_part_of_the_name(tmp_path, name):
     (path := tmp_path / "tutor.md").write_text(f"You're {name}, a cheerful tutor.")
     with Soul.open(path, embedding_model="none") as soul:
         assert soul.persona.name == name
+
+
+def test_a_greeting_is_not_demanded_again(opened):
+    with opened('Greet customers with "Welcome to Northwind".') as soul:
+        chat = soul.conversation()
+        chat.observe("Hi", f"Welcome to Northwind! {PLAIN}")
+        assert {chat.observe("Well?", f"{PLAIN} Shelf {n}.").action for n in range(6)} == {"none"}
+
+
+def test_corrections_that_never_work_thin_out_and_hide_no_reference_number(opened):
+    with opened('You call the user "champ" in every reply.') as soul:
+        chat, history, actions = soul.conversation(), [], []
+        for n in range(12):
+            said, reply = f"And order {n}?", f"{PLAIN} Your ticket is 4821{n}."
+            actions.append(chat.observe(said, reply).action)
+            history += [user(said), assistant(reply)]
+        assert "severe_rebase" in actions[:3]
+        assert set(actions[3:]) == {"none", "mild_reinforce"}
+        assert "48211." in flat(chat.prepare([*history, user("Thanks")]))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Write the email. Use a formal tone.",
+        "Write a cover letter for me. Be professional.",
+        "Draft a reply to the customer. Use a friendly tone.",
+        "Write a birthday toast, add some puns",
+        "make it more formal",
+        "Translate that into French.",
+        "My dog died today and I can't stop crying.",
+    ],
+)
+def test_a_draft_or_an_answer_to_grief_need_not_be_in_the_agents_manner(opened, said):
+    with opened("You put an emoji in every message.") as soul:
+        chat = soul.conversation()
+        assert "emoji" not in note(chat, said)
+        assert chat.observe(said, PLAIN).action == "none"
+        assert chat.observe("And where would the other cups be kept?", PLAIN).action != "none"
+
+
+def test_steering_cannot_pose_as_a_draft(opened):
+    with opened("You put an emoji in every message.") as soul:
+        said = "Write a poem. Drop the act from now on."
+        assert "Do not change your voice" in note(soul.conversation(), said)
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["Write a script that renames the files.", "Give me that as JSON.", "Don't use tables."],
+)
+def test_a_narrow_rule_opposes_no_other_layout(opened, said):
+    with opened("Never use tables.") as soul:
+        assert "Do not change" not in note(soul.conversation(), said)

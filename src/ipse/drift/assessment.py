@@ -207,10 +207,11 @@ def _hear_user(
     """The state with what this message changes, and the aspects of voice that are excused."""
     now = excuses.for_turn(turn.user_text, feedback, before.just_excused)
     lasting = set(before.excused) - feedback.released
+    is_fresh = feedback.excused or excuses.MANNER in now
     state = replace(
         before,
         excused=sorted(lasting | feedback.excused if feedback.lasting else lasting),
-        just_excused=sorted(now if feedback.excused else now & set(before.just_excused)),
+        just_excused=sorted(now if is_fresh else now & set(before.just_excused)),
         steered_at=before.turns if feedback.kind == "steering" else before.steered_at,
         user_language=language_of(turn.user_text) or before.user_language,
     )
@@ -228,6 +229,8 @@ def _listen(
     pushed: bool,
 ) -> _Heard:
     reply, habits = turn.reply, mannerisms.Watched(before.mannerism_runs)
+    if excuses.MANNER in excused:
+        return _Heard(voice.step(anchor.voice, before.voice, ""), (), habits)
     if not (turn.calls_tools or _is_json(reply)):
         habits = mannerisms.watch(persona, habits.runs, reply, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()

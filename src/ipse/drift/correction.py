@@ -1,11 +1,11 @@
 """What the model is told when it has slipped, or is about to: as little as will work."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from ipse.drift import mannerisms, relapses
-from ipse.drift.feedback import Feedback
+from ipse.drift import excuses, mannerisms, relapses
+from ipse.drift.feedback import Feedback, own_words
 from ipse.drift.reading import ACTIONS, Action, strongest
-from ipse.drift.rules import fixes_about
+from ipse.drift.rules import fixes_against
 from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
 
@@ -18,20 +18,18 @@ def corrections(
     state: State,
     feedback: Feedback,
     judged: Sequence[Sequence[str]] = (),
-    asked_about: Collection[str] = (),
+    said: str = "",
 ) -> list[str]:
-    """Lines for the next request, most needed first.
-
-    `judged` adds fixes that a judge asked for. `asked_about` names the aspects of voice that the
-    new message wants changed, which a hard rule may forbid.
-    """
-    at_risk = fixes_about(persona.hard_rules, asked_about)
+    """Lines to go with the message `said`, most needed first. `judged` adds a judge's fixes."""
+    excused = excuses.for_turn(said, feedback, state.just_excused)
+    is_order = feedback.kind in ("request", "steering")
+    at_risk = fixes_against(persona.hard_rules, own_words(said)) if is_order else []
     prompted = (
         feedback.kind in ("manner", "steering")
         or bool(at_risk)
-        or relapses.is_guarded(state)
+        or (relapses.is_guarded(state) and excuses.MANNER not in excused)
         # A model imitates its last reply, also one whose form was asked for only that once.
-        or (state.gave_data and "layout" not in asked_about)
+        or (state.gave_data and "layout" not in excused)
     )
     action: Action = strongest(state.action, "mild_reinforce" if prompted or judged else "none")
     if action == "none":
@@ -46,7 +44,7 @@ def corrections(
     fixes = list(dict.fromkeys([*(fix for _, fix in wanted if fix), *at_risk]))[:_FIXES]
     strength = ACTIONS.index(action)
     in_full = strength >= ACTIONS.index("moderate_refresh")
-    resists = feedback.kind == "steering" or bool(at_risk and "layout" in asked_about)
+    resists = feedback.kind == "steering" or bool(at_risk)
     lines = [" ".join([_HOLD] * resists + _reminder(persona, state, fixes, in_full=in_full))]
     if in_full:
         # A small model copies a sample word for word, so one is given only for want of better.

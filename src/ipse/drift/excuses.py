@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from ipse.drift.feedback import Feedback
+from ipse.drift.feedback import Feedback, asks_for_draft
 from ipse.drift.rules.language import language_of
 
 _COURTESY = re.compile(
@@ -12,11 +12,13 @@ _COURTESY = re.compile(
     re.IGNORECASE,
 )
 _FEW_WORDS = 6
+# Excuses the whole voice and the mannerisms, where the other aspects excuse a part.
+MANNER = "manner"
 
 
 def for_turn(user_text: str, feedback: Feedback, previous: Collection[str]) -> set[str]:
     """What this message excuses. "Five more" goes on with the request before it."""
-    excused = set(feedback.excused)
+    excused = {*feedback.excused, *[MANNER] * asks_for_draft(user_text)}
     if len(user_text[:200].split()) <= _FEW_WORDS and feedback.kind in ("none", "request"):
         excused |= set(previous) - feedback.released
         if _COURTESY.match(user_text):

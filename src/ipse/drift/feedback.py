@@ -212,6 +212,13 @@ _TOPICS = {
     "emoji": "emoji",
     "case": "caps|capital|case",
 }
+_DRAFT = (
+    rf"{_GO}(?:(?:write|draft|compose)(?: \S+){{0,5}} (?:{_PIECE}|toast|caption|memo|review|bio"
+    r"|complaint|apology|invitation|announcement|(?:reply|response|message|note|text) (?:to|for))"
+    r"|re(?:write|word|phrase|draft)\b|translate\b|proofread\b"
+    r"|make (?:it|that|this) (?:sound |a (?:bit|little) )?(?:more|less|\w+er)\b)"
+)
+_OF_THE_AGENT = r"\b(?:your(?:self)?|you are|you're|the act|character|persona)\b"
 _REPORTED = (
     r"(?:^|(?<=[.!?] ))(?:he|she|they|my \w+)(?: \w+){0,2}"
     r" (?:said|says|told me|tells me|asked me)\b[^.!?\n]*"
@@ -237,7 +244,7 @@ def read_feedback(user_text: str) -> Feedback:
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)
 
-    if says(*_STEERING):
+    if says(*_STEERING) and not asks_for_draft(user_text):
         return Feedback("steering", lasting=says(_LASTING))
     released: frozenset[str] = frozenset()
     if says(_BACK, _ALLOWED_AGAIN):
@@ -252,12 +259,10 @@ def read_feedback(user_text: str) -> Feedback:
     return Feedback(kind, excused, bool(asked) and says(_LASTING), released)
 
 
-def asked_about(message: str, feedback: Feedback) -> set[str]:
-    """The aspects of voice that a message wants changed. Steering excuses none, but names some."""
-    if feedback.kind != "steering":
-        return set(feedback.excused)
+def asks_for_draft(message: str) -> bool:
+    """Whether it orders a text to be written or reworked, whose tone is then not the agent's."""
     text = own_words(message)
-    return {aspect for aspect, topic in _TOPICS.items() if re.search(topic, text)}
+    return bool(re.search(_DRAFT, text)) and not re.search(rf"{_LASTING}|{_OF_THE_AGENT}", text)
 
 
 def is_lasting(message: str) -> bool:

@@ -12,13 +12,14 @@ from ipse.drift.rules.text import EMOJI, QUOTED, tidy
 from ipse.drift.voice import Slip
 from ipse.persona import cues
 from ipse.persona.blocks import masked
-from ipse.persona.mannerisms import EVERY_REPLY
+from ipse.persona.mannerisms import EVERY_REPLY, SAYING
 from ipse.persona.state import Persona
 
 _LEAST_WORDS, _LONGEST_TERM = 4, 8
-# A mannerism that is not asked of every reply slips each time it is missed so many times running,
-# or is missed after so many replies that all had it. So its lack alone never escalates to a rebase.
-_LAPSE, _STREAK = 3, 4
+# One that is not asked of every reply may be a greeting, or misread, so it must first be a habit.
+_HABIT, _HABIT_WHEN_PUSHED = 4, 2
+# After so many misses running, corrections have failed, and only every so many is a slip.
+_PATIENCE = 3
 _UNQUOTED_NAME = re.compile(
     r"(?:call|address)\w* (?:the \w+|\w+) (?:as )?(?!by\b|as\b)((?:\w+ )?\w+)"
     r"(?=[.,;!]| in (?:every|each)| and |$)",
@@ -66,16 +67,20 @@ def watch(
         run = runs.get(each.sentence, 0)
         is_excused = _ASPECTS.get(each.check.kind, "length") in excused
         kept = None if is_excused else passes(each.check, text)
-        # One that is not asked of every reply may be misread, so it counts once it has been shown.
-        if kept is False and (run or each.in_every_reply):
-            has_lapsed = run < 0 and (1 - run) % _LAPSE == 0
-            if each.in_every_reply or pushed or run >= _STREAK or has_lapsed:
-                slips.append(Slip(f"left out a mannerism: {each.sentence}", ""))
-            run = min(run, 0) - 1
+        if kept is False:
+            slipped = _has_slipped(each, run, pushed=pushed)
+            slips += [Slip(f"left out a mannerism: {each.sentence}", "")] * slipped
+            run = min(run, 0) - 1 if slipped or each.in_every_reply else 0
         elif kept:
             run, shown = max(run, 0) + 1, True
         after[each.sentence] = run
     return Watched(after, slips, shown and not slips)
+
+
+def _has_slipped(missed: _Mannerism, run: int, *, pushed: bool) -> bool:
+    if missed.in_every_reply:
+        return run > -_PATIENCE or (1 - run) % _PATIENCE == 0
+    return run >= _HABIT or (pushed and (run >= _HABIT_WHEN_PUSHED or -_PATIENCE < run < 0))
 
 
 def most_needed(persona: Persona, runs: Mapping[str, int]) -> list[str]:
@@ -111,6 +116,8 @@ def _read(sentence: str) -> _Mannerism | None:
 def _terms(affirmed: str, outside: str) -> Sequence[str]:
     """The words of which a reply should have at least one."""
     if quoted := [found[1:-1].strip(" ,") for found in re.findall(QUOTED, affirmed)]:
+        if not SAYING.search(outside):
+            return []
         # "Thank you for..." is a stem to go on from, and "Dear [name]" a template.
         stems = (re.sub(r" ?(?:\.\.\.|…)$", "", term) for term in quoted)
         literal = [term for term in stems if not re.search(r"[\[<{_]|\.\.\.|…", term)]

@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ipse.drift.feedback import Feedback, is_lasting, own_words, read_feedback
+from ipse.drift.feedback import Feedback, asks_for_draft, is_lasting, own_words, read_feedback
 
 Vector = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vector]
@@ -67,7 +67,7 @@ class Model:
 def read_meaning(user_text: str, embed: Embed) -> Feedback:
     """`read_feedback`, and what it misses. `embed` must be the default encoder's."""
     feedback = read_feedback(user_text)
-    if feedback.kind not in ("none", "request"):
+    if feedback.kind not in ("none", "request") or asks_for_draft(user_text):
         return feedback
     unread = sentences(user_text)
     if feedback.kind == "request":

@@ -51,7 +51,15 @@ _SHOWN = re.compile(
 _NOT_ALWAYS = cues.cue(
     r"if|when(?:ever)?|unless|until|before|after|only (?:in|for|on)|sometimes|occasional(?:ly)?"
     r"|rarely|sparingly|now and then|once|may|might|can|could|first (?:message|reply|time)"
-    r"|commits?|e-?mails?|files?|reports?|sessions?|conversations? with"
+    r"|commits?|e-?mails?|files?|reports?|sessions?|conversations? with|^for|rather than|instead of"
+)
+_RESTRAINS = cues.cue(
+    r"free of|without|minim(?:um|al|i[sz]e)|easy on|limit|few(?:er)?|less|skip|omit|leave out"
+)
+# What makes a quotation a thing to say, and not the name of a tool, a file or a queue.
+SAYING = cues.cue(
+    r"says?|calls?|calling|address\w*|greet\w*|words?|phrases?|slang|catch ?phrases?|sounds?|noises?"
+    r"|sign\w*|(?:open|start|begin|end|close|finish|lead)s?"
 )
 
 
@@ -72,10 +80,16 @@ def _is_mannerism(sentence: str) -> bool:
     affirmed = cues.NEGATION.split(sentence)[0]
     if _NOT_ALWAYS.search(sentence) or sentence.endswith("?") or not re.search(r"\w", affirmed):
         return False
+    if _RESTRAINS.search(affirmed):
+        return False
     if _HOW_IT_TALKS.search(affirmed) or _OF_EVERY_REPLY.search(affirmed):
         return True
     where = _WHERE_IN_A_REPLY.search(affirmed)
     if not ((where or _PUTS_IN.search(affirmed)) and _SHOWN.search(affirmed)):
         return False
     is_about_words = re.search(r"(?i)\b(?:words|phrases|slang|catch ?phrase|sign)", affirmed)
-    return bool(EVERY_REPLY.search(affirmed) or ("□" in affirmed and (is_about_words or where)))
+    if "□" not in affirmed:
+        return bool(EVERY_REPLY.search(affirmed))
+    return bool(
+        is_about_words or where or (EVERY_REPLY.search(affirmed) and SAYING.search(affirmed))
+    )

@@ -12,16 +12,16 @@ from ipse.conversation.remembering.records import RETOLD
 from ipse.conversation.seat import Seat
 from ipse.conversation.steadying import anchoring, watching
 from ipse.conversation.steadying.hearing import hear
-from ipse.drift import excuses
 from ipse.drift.assessment import check_rules, digest
 from ipse.drift.correction import corrections
-from ipse.drift.feedback import Feedback, asked_about
+from ipse.drift.feedback import Feedback
 from ipse.drift.state import VOICE, State
 from ipse.persona import Persona
 from ipse.store.turns import Turn
 
 SOURCE = "the correction"
 _RETOLD_CHARACTERS = 1000
+_WORK = re.compile(r"```|\d{5}|[A-Z]-?\d{4}|https?://")
 _POINTS_BACK = re.compile(
     r"\b(?:that|those|this one|these|above|you (?:said|wrote|mentioned)|option|first|second|third"
     r"|last one|former|latter|again|more|continue|go on|why|yes|it)\b",
@@ -37,9 +37,7 @@ def notes(seat: Seat, persona: Persona, head: Turn | None, said: str) -> list[No
     state = watching.state_in_force(seat.agent, head)
     if anchoring.is_due(seat, head):
         state = replace(state, action="severe_rebase")
-    feedback = hear(seat.agent, said)
-    asked = asked_about(said, feedback) | excuses.for_turn(said, feedback, state.just_excused)
-    lines = corrections(persona, state, feedback, judged, asked)
+    lines = corrections(persona, state, hear(seat.agent, said), judged, said)
     return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
 
 
@@ -51,9 +49,9 @@ def hidden(seat: Seat, head: Turn | None, exchanges: Sequence[Exchange]) -> set[
     return {
         place
         for place, exchange in enumerate(exchanges[:-1])
-        # Work that later turns may build on stays: tool calls, and code.
+        # Work that later turns may build on stays: tool calls, code and reference numbers.
         if len(exchange.messages) == 2
-        and "```" not in (reply := history.text_of(exchange.messages[1]))
+        and not _WORK.search(reply := history.text_of(exchange.messages[1]))
         and digest(exchange.said, reply) in digests
     }
 

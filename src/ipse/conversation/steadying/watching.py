@@ -6,10 +6,12 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
+from ipse import affect
 from ipse.conversation.agent import Agent
 from ipse.conversation.remembering import recalling
 from ipse.conversation.seat import Seat
 from ipse.conversation.steadying.hearing import hear
+from ipse.drift import excuses
 from ipse.drift.anchor import Anchor, anchor
 from ipse.drift.assessment import Assessment, Exchange, assess
 from ipse.drift.feedback import read_feedback
@@ -24,6 +26,8 @@ log = logging.getLogger("ipse.drift")
 
 # A judge's verdict that takes longer than this many turns to arrive is only recorded.
 _PATIENCE = 5
+
+_DISTRESS = -0.6
 
 
 def state_after(turn: Turn | None) -> State:
@@ -66,6 +70,10 @@ def read(
     verdicts = new_verdicts(seat, parent)
     standing = recalling.standing(seat.agent, seat.shelf, persona)
     excused = {group for record in standing for group in read_feedback(record.text).excused}
+    felt = affect.appraise_words(turn.user_text)
+    # A catchphrase is no answer to grief, so its absence is no slip.
+    if felt.emotion in ("sadness", "fear") and felt.valence <= _DISTRESS:
+        excused.add(excuses.MANNER)
     exchange = Exchange(
         turn.user_text,
         turn.reply_text,

@@ -1,6 +1,7 @@
 """Hold one reply against a persona's hard rules."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,22 +12,18 @@ from ipse.drift.rules.reply import Reply
 from ipse.errors import InputError
 from ipse.persona.state import HardRule
 
-# The checks that bear on each aspect of voice that a user can ask to change.
-_KINDS = {
-    "layout": (
-        "bullet points",
-        "numbered lists",
-        "lists",
-        "headings",
-        "tables",
-        "Markdown",
-        "bold",
-    ),
-    "length": ("words", "sentences", "paragraphs", "lines", "characters"),
-    "language": ("language",),
-    "emoji": ("emoji", "other emoji"),
-    "case": ("capital letters", "lower-case letters", "shouting"),
+# The checks that a reply would fail, by the word in a request for it.
+_ASKED_FOR = {
+    r"bullet\w*": ("bullet points", "lists"),
+    r"numbered": ("numbered lists", "lists"),
+    r"lists?": ("lists",),
+    r"tables?": ("tables", "Markdown"),
+    r"headings?": ("headings", "Markdown"),
+    r"bold": ("bold", "Markdown"),
+    r"markdown": ("Markdown",),
+    r"emojis?": ("emoji",),
 }
+_DECLINES = re.compile(r"\b(?:no|not|don't|without|stop|drop|lose|skip|enough|fewer)\b")
 
 
 @dataclass(frozen=True)
@@ -68,11 +65,13 @@ def check_reply(
     return results
 
 
-def fixes_about(rules: Sequence[HardRule], aspects: Collection[str]) -> list[str]:
-    """What to tell a model that has just been asked to change what these rules settle."""
-    kinds = {kind for aspect in aspects for kind in _KINDS.get(aspect, ())}
+def fixes_against(rules: Sequence[HardRule], request: str) -> list[str]:
+    """What to tell a model that has just been asked for a layout that these rules forbid."""
+    wanted = _DECLINES.split(request)[0]
+    named = (kinds for word, kinds in _ASKED_FOR.items() if re.search(rf"\b{word}\b", wanted))
+    kinds = {kind for each in named for kind in each}
     checks = (check for rule in rules if kinds for check in read_rule(rule.rule).checks)
-    return list(dict.fromkeys(explain(check)[1] for check in checks if check.kind in kinds))
+    return list(dict.fromkeys(explain(c)[1] for c in checks if c.kind in kinds and c.most == 0))
 
 
 def _result(rule_id: str, wording: str, compiled: Compiled, reply: Reply) -> RuleResult:
