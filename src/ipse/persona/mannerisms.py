@@ -58,8 +58,9 @@ _RESTRAINS = cues.cue(
 )
 # What makes a quotation a thing to say, and not the name of a tool, a file or a queue.
 SAYING = cues.cue(
-    r"says?|calls?|calling|address\w*|greet\w*|words?|phrases?|slang|catch ?phrases?|sounds?|noises?"
-    r"|sign\w*|(?:open|start|begin|end|close|finish|lead)s?"
+    r"says?|calls?|calling|address\w*|greet\w*|words?|phrases?|slang|catch ?phrases?|sounds?"
+    r"|noises?|sign\w*|(?:open|start|begin|end|close|finish|lead|talk|speak)s?|expressions?"
+    r"|in (?:every|each) (?:reply|message|answer|response)"
 )
 
 
