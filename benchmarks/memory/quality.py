@@ -79,7 +79,7 @@ def distinctness_table(rows: Sequence[Row]) -> str:
 
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__, model=True)
-    options.add_sizes(parser, variations=(10, 10), samples=(1, 5))
+    options.add_sizes(parser, variations=(20, 20), samples=(1, 5))
     cases.add_option(parser)
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     parser.add_argument("--only", choices=("memory", "manner"), help="run one part")

@@ -135,7 +135,7 @@ def locomo_table(rows: Sequence[Row]) -> str:
 
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__, model=True, data=True, peers=True)
-    options.add_sizes(parser, variations=(10, 10), chats=(1, 10), questions=(30, 2000))
+    options.add_sizes(parser, variations=(20, 20), chats=(1, 10), questions=(30, 2000))
     cases.add_option(parser)
     parser.add_argument("--only", choices=("histories", "locomo"), help="run one part")
     args = options.parse(parser, argv)

@@ -57,6 +57,13 @@ def test_hard_recall_puts_the_planted_fact_first(soul, fact, question):
     assert soul.recall(question)[0].text.rstrip(".") in fact
 
 
+def test_advice_gets_the_nearest_facts_however_faint_and_other_questions_do_not(soul):
+    for said in ("I'm terrified of flying.", "I had toast for breakfast."):
+        soul.conversation().observe(said, "I see.")
+    assert "flying" in asked(soul, "How should I get from London to Rome?")
+    assert "flying" not in asked(soul, "How tall is the Colosseum in Rome?")
+
+
 def test_the_whole_arc_reaches_the_prompt_in_order(soul):
     for said in ARC:
         soul.conversation(user="sam").observe(said, "I hear you.")

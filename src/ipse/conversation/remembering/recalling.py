@@ -52,7 +52,9 @@ def notes(
     if selection.asks_about_self(said):
         profile = memories.of_kind(agent.db, shelf, "fact", _PROFILE)
     else:
-        profile = unseen(_circumstances(agent, shelf)) if selection.seeks_advice(hits, said) else []
+        profile = []
+        if selection.seeks_advice(hits, said):
+            profile = unseen([*selection.nearest_facts(hits), *_circumstances(agent, shelf)])
         profile += [] if len(in_view) > 1 else unseen(_name(agent, shelf))
     recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
     compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from ipse.conversation.remembering import records
 from ipse.memory.search import Hit
@@ -20,8 +21,12 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _SEEKS_ADVICE = re.compile(
-    r"\b(?:what|which|where|when)\b[^.?!]{0,40}\b(?:should|could|shall) (?:i|we)\b"
-    r"|\b(?:suggest|recommend)\b[^.?!]{0,40}\b(?:me|us)\b|\bany (?:advice|ideas|suggestions)\b",
+    r"\b(?:what|which|where|when|how)\b[^.?!]{0,40}\b(?:should|could|shall) (?:i|we)\b"
+    r"|\b(?:suggest|recommend|plan|pick|choose)\b[^.?!]{0,40}\b(?:me|us|my|our)\b"
+    r"|\bany (?:\w+ )?(?:advice|ideas|suggestions|tips|recommendations)\b"
+    r"|(?:^|[.?!] )should (?:i|we)\b"
+    r"|\b(?:good|best|right|suit\w*)\b[^.?!]{0,30}\bfor (?:me|us|my|our)\b"
+    r"|\bhelp (?:me|us) (?:plan|pick|choose|decide|find)\b|\bdo you (?:suggest|recommend)\b",
     re.IGNORECASE,
 )
 _LOOKS_BACK = re.compile(
@@ -59,6 +64,12 @@ def seeks_advice(hits: Hits, said: str) -> bool:
     return bool(_SEEKS_ADVICE.search(said[:_READ])) and not any(
         hit.relevant and _is_close(hit) and record.kind != records.REMARK for record, hit in hits
     )
+
+
+def nearest_facts(hits: Hits) -> list[Record]:
+    """For advice. Fear of flying bears on a journey, but too faintly to count as relevant."""
+    facts = (record for record, _ in hits if record.kind == "fact")
+    return list(islice(facts, _LOOSE_PLACES))
 
 
 def asks_about_self(said: str) -> bool:
