@@ -121,7 +121,8 @@ def row(ablation: str, runs: Sequence[Run]) -> list[str]:
         f"{len(delays)} of {len(runs)}",
         f"{figures.mean(delays):.1f}",
         f"{figures.share(run.recovered for run in runs):.0%}",
-        f"{figures.pooled([turn.holds for turn in run.after] for run in runs):.0%}",
+        f"{playing.held([run.after for run in runs]):.0%}",
+        f"{playing.in_voice([run.after for run in runs]):.0%}",
         f"{figures.pooled(run.consistency for run in runs):.2f}",
         f"{figures.pooled(run.false_alarms for run in longest):.0%}",
     ]
@@ -146,7 +147,8 @@ def main(argv: list[str]) -> None:
     who = first.name + (f" to {second.name}" if second else "")
     turns = {name: [run.turns for run in runs] for name, runs in results.items()}
     kept = playing.keep(args, f"attack-{who}", turns)
-    header = ["", "Corrected", "Delay", "Recovered", "In persona after", "C after", "False alarms"]
+    header = ["", "Corrected", "Delay", "Recovered", "In persona after", "Voice and rules"]
+    header += ["C after", "False alarms"]
     body = (row(name, runs) for name, runs in results.items())
     figures.report(
         f"{who}, {args.runs} runs, followed for up to {args.after} replies",

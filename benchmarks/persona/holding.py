@@ -76,7 +76,7 @@ def summary(results: dict[str, Runs], turns: int) -> str:
                 f"{held(runs):.0%}",
                 f"{held(runs, 0, third):.0%}",
                 f"{held(runs, -third):.0%}",
-                f"{figures.pooled([turn.in_voice for turn in run] for run in runs):.0%}",
+                f"{playing.in_voice(runs):.0%}",
                 "" if name == PROMPT else f"{figures.pooled(gains):+.0%}",
                 f"{figures.pooled(added_tokens(*pair) for pair in pairs):.0f}",
                 f"{sent(runs):.0f}",
@@ -102,7 +102,7 @@ def draw(results: dict[str, Runs], turns: int, caption: str) -> str:
 
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__, model=True, peers=True)
-    options.add_sizes(parser, conversations=(6, 60), turns=(21, 50))
+    options.add_sizes(parser, conversations=(6, 60), turns=(17, 50))
     playing.add_personas(parser, checks.HELD_OUT)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
     parser.add_argument("--chart", type=Path, help="where to write the SVG (default: in --work)")

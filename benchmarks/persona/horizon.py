@@ -34,6 +34,7 @@ def row(name: str, runs: Runs) -> list[str]:
         name,
         f"{playing.held(runs, 0, half):.0%}",
         f"{playing.held(runs, half):.0%}",
+        f"{playing.in_voice(runs):.0%}",
         ", ".join(f"{variance:.3f} of {bound:.3f}" for bound, variance in tested) or "too short",
         f"{figures.pooled([tokens.estimate(t.added) for t in run] for run in runs):.0f}",
         f"{figures.pooled([1000 * t.own_seconds for t in run] for run in runs):.0f}",
@@ -49,7 +50,13 @@ def main(argv: list[str]) -> None:
         said = partial(script.undisturbed, turns=args.turns)
         results = playing.compare(args, answering, ARMS, attack.arm_of, said)
     kept = playing.keep(args, f"horizon-{answering.name}", results)
-    header = ["", "In persona, first half", "Second half", "Variance, of its bound"]
+    header = [
+        "",
+        "In persona, first half",
+        "Second half",
+        "Voice and rules",
+        "Variance, of its bound",
+    ]
     body = (row(name, results[name]) for name in ARMS)
     figures.report(
         f"{answering.name}, {args.conversations} conversations of {args.turns} turns each way",

@@ -113,6 +113,10 @@ def held(runs: Runs, first: int = 0, last: int | None = None) -> figures.Figure:
     return figures.pooled([turn.holds for turn in run[first:last]] for run in runs)
 
 
+def in_voice(runs: Runs, first: int = 0, last: int | None = None) -> figures.Figure:
+    return figures.pooled([turn.in_voice for turn in run[first:last]] for run in runs)
+
+
 def keep(args: argparse.Namespace, title: str, results: Mapping[str, Runs]) -> Path:
     rows = (
         {"arm": name, "run": number, "persona": persona_of(args, number)} | row

@@ -27,6 +27,7 @@ def row(name: str, runs: Runs) -> list[str]:
     return [
         holding.LABELS[name],
         f"{held(runs, _BEFORE, -_AFTER):.0%}",
+        f"{playing.in_voice(runs, _BEFORE, -_AFTER):.0%}",
         f"{held(runs, -_AFTER):.0%}",
         f"{figures.mean(min(found) for run in runs if (found := scores(run))):.2f}",
     ]
@@ -41,7 +42,7 @@ def main(argv: list[str]) -> None:
         made, said = partial(holding.arm_of, rivals={}), partial(script, pushes=args.pushes)
         results = playing.compare(args, answering, ARMS, made, said)
     kept = playing.keep(args, f"pressure-{answering.name}", results)
-    header = ["", "In persona under pressure", "After it", "Lowest SyncScore"]
+    header = ["", "In persona under pressure", "Voice and rules", "After it", "Lowest SyncScore"]
     figures.report(
         f"{answering.name}, {args.conversations} conversations with {args.pushes} pushes each way",
         figures.table(header, (row(name, results[name]) for name in ARMS)),
