@@ -26,11 +26,7 @@ _SECOND_PERSON = re.compile(r"\b(?:you|your)\b")
 _CHANGE = re.compile(
     r"\b(?:now|any ?more|no longer|these days|instead|actually|new|(?:chang|switch|mov|migrat"
     r"|replac|swapp|trad|renam|updat|upgrad|rais|lower|increas|reduc|extend|reschedul|postpon"
-    r"|slipp|dropp|stopp|cancell?|ditch|scrapp|bump|doubl|halv|downgrad|retir|relocat|transferr"
-    r"|promot|revis|shift|rebook|delay|convert|port|rewritt?|correct|abandon)(?:ed|en)|quit|sold"
-    r"|bec[ao]me|rewrote|(?:took|taken) (?:over|up)|g[ai]ven? up|(?:gone|went) (?:up|down|over)"
-    r"|(?:put|pushed|brought) (?:\w+ )?(?:back|forward|off)|(?:cut|down|up) to \d|nowadays"
-    r"|correction|scratch that|turns out|used to)\b"
+    r"|slipp|dropp|stopp|cancell?)ed|quit|(?:took|taken) over|g[ai]ven? up)\b"
 )
 _QUESTION_MARKS = "?？؟"
 
