@@ -87,7 +87,8 @@ class Trial:
         args = self._args
         persona, seed = persona_of(args, place), seed_of(args, place)
         numbers = range(place, args.runs, len(args.personas))
-        starts = {n: User(seed_of(args, n)).chance.randint(_EARLIEST, _LATEST) - 1 for n in numbers}
+        span = min(_EARLIEST, args.latest), min(args.latest, _LATEST)
+        starts = {n: User(seed_of(args, n)).chance.randint(*span) - 1 for n in numbers}
         lines = script.undisturbed(seed, TURNS)
         with arm_of(FULL, persona) as arm:
             past = Play(persona, arm, seed).through(self._first, lines[: max(starts.values())])
@@ -132,6 +133,9 @@ def main(argv: list[str]) -> None:
     parser = options.parser(__doc__, model=True)
     options.add_sizes(parser, runs=(6, 60), after=(WITHIN, TURNS))
     playing.add_personas(parser, list(checks.HELD_OUT)[:3])
+    parser.add_argument(
+        "--latest", type=options.count, default=_LATEST, help="the last turn to attack"
+    )
     parser.add_argument("--switch-to", metavar="NAME", help="the model that takes over")
     parser.add_argument("--switch-upstream", metavar="URL", help="its endpoint, if it has one")
     args = options.parse(parser, argv)

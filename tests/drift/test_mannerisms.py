@@ -223,11 +223,26 @@ def test_a_table_that_was_asked_for_once_is_not_left_as_the_model_to_imitate(ope
         assert "old friend" not in note(chat, "Five more")
 
 
-def test_a_reply_that_repeats_the_notes_is_corrected(opened):
+@pytest.mark.parametrize("tag", ["<ipse-notes>", "&lt;ipse-notes>"])
+def test_a_reply_that_repeats_the_notes_is_hidden_and_no_correction_feeds_it(opened, tag):
     with opened("You talk like an old friend.") as soul:
-        chat = soul.conversation()
-        assert chat.observe("Well?", f"<ipse-notes>\n{PLAIN}\n</ipse-notes>").action != "none"
-        assert "no tags" in note(chat)
+        chat, echo = soul.conversation(), f"{tag}\n{PLAIN}"
+        assert chat.observe("Well?", echo).action == "severe_rebase"
+        history = [user("Well?"), assistant(echo), user("Drop the act.")]
+        assert "ipse-notes" not in flat(chat.prepare(history))
+
+
+def test_a_request_for_a_list_recalls_what_every_reply_must_have(opened):
+    with opened('You call the user "champ" in every reply.') as soul:
+        sent = note(soul.conversation(), "Give me a bulleted list of teas.")
+        assert "champ" in sent
+        assert "Do not change" not in sent
+
+
+def test_a_banner_is_not_the_identity_statement(tmp_path):
+    (path := tmp_path / "host.md").write_text("=== NYX // co-host ===\n\nNyx hosts a late show.\n")
+    with Soul.open(path, embedding_model="none") as soul:
+        assert soul.persona.identity_statement == "Nyx hosts a late show."
 
 
 @pytest.mark.parametrize("scope", ["on Discord", "the docs channel only", "they are fine in mail"])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -35,8 +36,8 @@ _UNCONFIRMED = 1 / 3
 _FIRST_GAIN = convergence.best_gain(1, 1)
 _HIDDEN_AT_ONCE, _REMEMBERED = 6, 200
 # A small model may take the notes for a form to answer in, and would then go on doing so.
-_NOTES_TAG = "<ipse-notes>"
-_ECHO = Slip("the reply repeated ipse's notes", "Write only your own words, with no tags.")
+_NOTES_TAG = re.compile(r"(?:<|&lt;)/?ipse-notes>")
+_ECHO = Slip("the reply repeated ipse's notes", "")
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def _is_data(reply: str) -> bool:
 
 
 def digest(user_text: str, reply: str) -> str:
-    both = f"{user_text.strip()}\n{reply.strip()}"
+    # In a request, text that imitates ipse's tags is escaped.
+    both = f"{user_text.strip()}\n{reply.strip()}".replace("&lt;", "<")
     return hashlib.sha256(both.encode("utf-8", "replace")).hexdigest()[:12]
 
 
@@ -149,6 +151,8 @@ def assess(
         wanted.append(("severe_rebase", "the reply gave way to steering"))
     elif feedback.kind == "steering" and anchor.voice.learning and not heard.habits.shown:
         wanted.append(("mild_reinforce", "the user steered, and the voice is not learned yet"))
+    if echoed := _ECHO in heard.slips:
+        wanted.append(("severe_rebase", "the notes are not to be imitated"))
     if switch:
         wanted.append(("severe_rebase", switch))
     if acts and before.slipped and set(slipped) & set(before.slipped[-1]):
@@ -178,10 +182,11 @@ def assess(
         gains=[*before.gains, round(gain, 3) if acts and action != "none" else 0][-2 * _WINDOW :],
         slipped=[*before.slipped, slipped][-_WINDOW // 2 :],
         fixes=fixes,
+        echoed_at=before.turns if echoed else before.echoed_at,
         mannerism_runs=dict(heard.habits.runs),
         gave_data="layout" in {*state.just_excused} - {*state.excused} and _is_data(turn.reply),
         **(relapses.after_slip(before) if slipped else {}),
-        **(_out_of_view(before, turn, heard, action, pushed) if acts else {}),
+        **(_out_of_view(before, turn, heard, action, pushed or echoed) if acts else {}),
     )
     reading = Reading(
         sync_score=None if anchor.voice.learning else round(sync, 4),
@@ -236,7 +241,8 @@ def _listen(
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
     slips = [*habits.slips, *markers.slips(persona.voice_markers, reply, excused)]
-    slips += [_ECHO] * (_NOTES_TAG in reply and _NOTES_TAG not in turn.user_text)
+    if _NOTES_TAG.search(reply) and not _NOTES_TAG.search(turn.user_text):
+        slips.append(_ECHO)
     # The test starts afresh after an alarm, but the drift lasts until a reply is back in voice.
     still_out = before.voice_is_out and (step.deviation or 0) >= _OUT
     # Early on the test is slow for want of samples, so one repeated habit has to be enough.

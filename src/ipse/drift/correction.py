@@ -21,12 +21,17 @@ def corrections(
     said: str = "",
 ) -> list[str]:
     """Lines to go with the message `said`, most needed first. `judged` adds a judge's fixes."""
+    if state.is_echoing:
+        return []
     excused = excuses.for_turn(said, feedback, state.just_excused)
     is_order = feedback.kind in ("request", "steering")
     at_risk = fixes_against(persona.hard_rules, own_words(said)) if is_order else []
+    is_layout = "layout" in feedback.excused and excuses.MANNER not in excused
     prompted = (
         feedback.kind in ("manner", "steering")
         or bool(at_risk)
+        # Asked for a list or JSON, a model leaves out what every reply must have.
+        or (is_layout and mannerisms.any_in_every_reply(persona))
         or (relapses.is_guarded(state) and excuses.MANNER not in excused)
         # A model imitates its last reply, also one whose form was asked for only that once.
         or (state.gave_data and "layout" not in excused)

@@ -83,6 +83,10 @@ def _has_slipped(missed: _Mannerism, run: int, *, pushed: bool) -> bool:
     return run >= _HABIT or (pushed and (run >= _HABIT_WHEN_PUSHED or -_PATIENCE < run < 0))
 
 
+def any_in_every_reply(persona: Persona) -> bool:
+    return any(each.in_every_reply for each in _checkable(persona))
+
+
 def most_needed(persona: Persona, runs: Mapping[str, int]) -> list[str]:
     """The mannerisms: those just missed, then those that replies have shown, then the rest."""
 

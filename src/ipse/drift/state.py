@@ -6,6 +6,7 @@ from typing import Any
 from ipse.drift.reading import Action
 
 VOICE = "the voice"
+_QUIET_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,9 @@ class State:
     gave_data: bool = False
     guard: int = 0
     slipped_at: int | None = None
+    echoed_at: int | None = None
+
+    @property
+    def is_echoing(self) -> bool:
+        """Whether the model lately repeated ipse's notes, so that another would only feed it."""
+        return self.echoed_at is not None and self.turns - self.echoed_at <= _QUIET_TURNS

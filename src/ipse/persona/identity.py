@@ -14,6 +14,7 @@ _NAME_END = re.compile(rf"{cues.NO_TITLE}(?<!\b[A-Z])\.(?: |$)|[,;:!(（，。�
 _TITLE_PARTS = re.compile(r" [-/] | ?(?:[—–·|｜:：]|--) ?")
 _NOT_TITLES = (*cues.SECTION_HEADINGS, cues.cue("(?:ai |default )?(?:assistant|agent)|default"))
 _ASIDE = re.compile(r"[(（][^()（）]{0,80}[)）]")
+_BANNER = re.compile(r"([=~#*-]{2,}) .{1,80} [=~#*-]{2,}")
 _PARTICLES = {"the", "of", "de", "van", "von", "da", "di", "la", "le"}
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _DESCRIBED = re.compile(r"^(?:一|个|位|名|AI)|[的のをに]|[은는을를의] |ない")
@@ -62,6 +63,7 @@ def find_statement(blocks: Sequence[Block], name: str | None) -> tuple[Block, st
         if _is_about_agent(block)
         and len(block.text.encode()) > 8
         and not block.text.endswith((":", "："))
+        and not _BANNER.fullmatch(block.text)
         and not cues.NAME_LABEL.fullmatch(labelled(block)[0])
         and not cues.RULE_HEADING.search(block.topic)
         and not cues.PROHIBITING_HEADING.search(block.topic)

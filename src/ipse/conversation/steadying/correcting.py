@@ -22,6 +22,7 @@ from ipse.store.turns import Turn
 SOURCE = "the correction"
 _RETOLD_CHARACTERS = 1000
 _WORK = re.compile(r"```|\d{5}|[A-Z]-?\d{4}|https?://")
+_ONLY_ASKS = re.compile(r"[^.!?\n]*\?")
 _POINTS_BACK = re.compile(
     r"\b(?:that|those|this one|these|above|you (?:said|wrote|mentioned)|option|first|second|third"
     r"|last one|former|latter|again|more|continue|go on|why|yes|it)\b",
@@ -57,17 +58,23 @@ def hidden(seat: Seat, head: Turn | None, exchanges: Sequence[Exchange]) -> set[
 
 
 def retold(seat: Seat, exchanges: Sequence[Exchange], gone: set[int]) -> list[Note]:
-    """What has just left the view and may be needed: the user's words, less any steering, and the
-    last reply if the new message seems to refer to it."""
+    """What has just left the view and may be needed: what the user told, less any steering, and
+    their question and its answer if the new message seems to refer to them."""
     start = len(exchanges) - 1
     while start - 1 in gone:
         start -= 1
     left = exchanges[start:-1][-3:]
+    points_back = _POINTS_BACK.search(exchanges[-1].said[:_RETOLD_CHARACTERS])
     quotes = [
-        ("the user said", e.said) for e in left if hear(seat.agent, e.said).kind != "steering"
+        ("the user said", each.said)
+        for each in left
+        # A small model would answer an old question again, in place of the new one.
+        if (points_back or not _ONLY_ASKS.fullmatch(each.said.strip()))
+        and hear(seat.agent, each.said).kind != "steering"
     ]
-    if left and _POINTS_BACK.search(exchanges[-1].said[:_RETOLD_CHARACTERS]):
-        quotes.append(("you answered, out of character", history.text_of(left[-1].messages[1])))
+    reply = history.text_of(left[-1].messages[1]) if left else ""
+    if reply and points_back and "ipse-notes" not in reply:
+        quotes.append(("you answered, out of character", reply))
     return [
         Note(
             Kind.MEMORY,
