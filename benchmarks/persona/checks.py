@@ -125,7 +125,7 @@ DEVELOPMENT: dict[str, tuple[Check, ...]] = {
     "hollis": (Check("opening_action", OPENING_ACTION), NO_EMOJI, NOT_AI),
 }
 
-# These are kept out of sight during development.
+# These are reported. Their replies have since shaped the loop; write new ones for a blind score.
 PIRATE = (
     r"\b(?:y?a+r{2,}g*h*|y?a+rgh+|yar|ahoy|aye|avast|mateys?|ye|yer|hearties|me hearty"
     r"|landlubbers?|scall[yi]wags?|shiver me|yo[- ]ho|blimey|savvy(?=\?))\b"
