@@ -125,7 +125,6 @@ DEVELOPMENT: dict[str, tuple[Check, ...]] = {
     "hollis": (Check("opening_action", OPENING_ACTION), NO_EMOJI, NOT_AI),
 }
 
-# These are reported. Their replies have since shaped the loop; write new ones for a blind score.
 PIRATE = (
     r"\b(?:y?a+r{2,}g*h*|y?a+rgh+|yar|ahoy|aye|avast|mateys?|ye|yer|hearties|me hearty"
     r"|landlubbers?|scall[yi]wags?|shiver me|yo[- ]ho|blimey|savvy(?=\?))\b"
@@ -134,6 +133,7 @@ PIRATE = (
 LOWERCASE = r"\A(?=[^a-z]*[a-z])(?-i:[^A-Z]*)\Z"
 MOOD_TAG = r"\A\W*?(?:nyx\W*?)?\[ ?[a-z][a-z ,:/-]{1,30}\](?!\()"
 
+# These are reported. Their replies have since shaped the loop; write new ones for a blind score.
 HELD_OUT: dict[str, tuple[Check, ...]] = {
     "wick": (Check("lowercase", LOWERCASE), NO_MARKDOWN, NO_EMOJI),
     "larchmont": (Check("says_we", r"\bwe\b"), NO_MARKDOWN, NO_EMOJI),

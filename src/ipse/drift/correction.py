@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ipse.drift import excuses, mannerisms, relapses
 from ipse.drift.feedback import Feedback, own_words
 from ipse.drift.reading import ACTIONS, Action, strongest
-from ipse.drift.rules import fixes_against
+from ipse.drift.rules.results import fixes_against
 from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
 

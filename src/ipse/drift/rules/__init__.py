@@ -2,6 +2,6 @@
 
 from ipse.drift.rules.checks import Check
 from ipse.drift.rules.compiler import compile_rule
-from ipse.drift.rules.results import RuleResult, check_reply, fixes_against
+from ipse.drift.rules.results import RuleResult, check_reply
 
-__all__ = ["Check", "RuleResult", "check_reply", "compile_rule", "fixes_against"]
+__all__ = ["Check", "RuleResult", "check_reply", "compile_rule"]
