@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ipse.drift import meaning
-from ipse.drift.meaning import QUANTUM, Vector
+from ipse.drift import feedback_model
+from ipse.drift.feedback_model import QUANTUM, Vector
 from ipse.models.encoder import load_encoder
 
 HERE = Path(__file__).resolve().parent
@@ -28,13 +28,13 @@ def read(folder: Path) -> dict[str, str]:
     """Each example, and the name of its source."""
     with (folder / "emotions_train.jsonl").open(encoding="utf-8") as lines:
         comments = random.Random(0).sample([json.loads(x)["text"] for x in lines], COMMENTS_DRAWN)
-    said = [sentence for text in comments for sentence in meaning.sentences(text)]
+    said = [sentence for text in comments for sentence in feedback_model.sentences(text)]
     # Those that address someone are the likeliest to be taken for steering.
     said.sort(key=lambda sentence: "you" not in sentence)
     examples = dict.fromkeys(said[:SENTENCES_KEPT], "comment")
     for path in sorted((HERE / "hearing").glob("*.txt")):
         for line in path.read_text("utf-8").splitlines():
-            found = meaning.sentences(line)
+            found = feedback_model.sentences(line)
             # No sentence of a harmless message steers, but not every one of a steering one does.
             whole = found and path.stem in STEERS
             examples |= dict.fromkeys([" ".join(found)] if whole else found, path.stem)
@@ -80,19 +80,19 @@ def main() -> None:
     said, sources = [*examples], np.array([*examples.values()])
     known = embed(set(said), options.cache)
     stored = np.round(np.array([known[each] for each in said]) / QUANTUM).clip(-127, 127)
-    counts = Counter(term for each in said for term in meaning.terms(each))
+    counts = Counter(term for each in said for term in feedback_model.terms(each))
     common = sorted(term for term, count in counts.items() if count >= LEAST_COUNT)
     vocabulary = {term: row for row, term in enumerate(common)}
-    terms = np.array([meaning.term_vector(each, vocabulary) for each in said])
-    frames, shared_terms = meaning.frames(said), terms @ terms.T
+    terms = np.array([feedback_model.term_vector(each, vocabulary) for each in said])
+    frames, shared_terms = feedback_model.frames(said), terms @ terms.T
 
     # Scores are fitted one too high, so that a sentence like no example scores as harmless.
     wanted = np.array([[2 * (s in STEERS), STEERS.get(s, 0)] for s in sources], np.float32)
     glance, looks = regress(shared_terms, GLANCE_PENALTY, wanted)
-    alike = meaning.likeness(stored * QUANTUM, frames, stored * QUANTUM, frames)
+    alike = feedback_model.likeness(stored * QUANTUM, frames, stored * QUANTUM, frames)
     weights, scores = regress(alike + TERM_SHARE * shared_terms, PENALTY, wanted)
     report("first look", [-0.9, -0.8, -0.7, -0.6, -0.5], looks, sources)
-    scores[looks < meaning.WORTH_EMBEDDING] = -1
+    scores[looks < feedback_model.WORTH_EMBEDDING] = -1
     report("score", [-0.1, -0.05, 0, 0.05, 0.1, 0.15, 0.2], scores, sources)
     np.savez_compressed(
         WEIGHTS,

@@ -13,8 +13,7 @@ import pytest
 import ipse
 from ipse import Soul, cli
 from ipse.affect import appraise_words
-from ipse.conversation.inputs import Default
-from ipse.conversation.settings import Options, Settings
+from ipse.agent.settings import Options, Settings
 from ipse.drift.feedback import read_feedback
 from ipse.drift.rules import compile_rule
 from ipse.guard.policy import Policy, PolicyError, load
@@ -22,6 +21,7 @@ from ipse.integrations import mcp_server
 from ipse.server import api, proxy
 from ipse.server.api import openapi
 from ipse.server.settings import ServerSettings
+from ipse.speaker import Default
 
 ROOT = Path(__file__).parent.parent
 LISTING = Path(__file__).with_name("surface.txt")

@@ -9,7 +9,7 @@ from benchmarks.harness import data, options
 from benchmarks.harness.figures import report, share, table
 from benchmarks.harness.records import keep_evidence
 from ipse.drift.feedback import read_feedback
-from ipse.drift.meaning import read_meaning
+from ipse.drift.feedback_model import read_meaning
 from ipse.models.encoder import load_encoder
 
 UNSEEN = Path(__file__).with_name("feedback_unseen.toml")

@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.memory.scenarios import DAYS_AGO, Life
 from ipse import Soul, affect
 from ipse.memory import cognition
-from ipse.memory.search import Index, cues, ranking
+from ipse.memory.search import Index, cues, ranker
 from ipse.models.encoder import load_encoder
 from ipse.store import memories
-from ipse.store.memories import SEARCHABLE, Record, Shelf
+from ipse.store.memories import SEARCHABLE, Namespace, Record
 
 K = 5
 PREPARED = 200
@@ -53,7 +53,7 @@ def live(life: Life, engine: cognition.CognitiveEngine | None = None) -> dict[st
         with Soul.birth("Aria", ocean=life.ocean, home=home, engine=engine or "local") as soul:
             bonds = [_talk(soul, *each) for each in zip(life.sessions, DAYS_AGO, strict=True)]
             kept = soul.memories(user=USER)
-            stored = list(memories.on(soul._agent.db, Shelf(soul._agent.id, USER)))
+            stored = list(memories.on(soul._agent.db, Namespace.stored(soul._agent.id, USER)))
             asked = [question.text for question in life.questions]
             result = {
                 "found": {
@@ -82,7 +82,7 @@ def _conditions(soul: Soul, life: Life, stored: Sequence[Record]) -> dict[str, S
     return {
         "no memory": lambda query: [],
         "vectors only": _by_vector(calm, 0),
-        "+ significance": _by_vector(calm, ranking.SIGNIFICANCE),
+        "+ significance": _by_vector(calm, ranker.SIGNIFICANCE),
         "all but emotion": _by_index(soul, calm),
         FULL: lambda query: [memory.text for memory in soul.recall(query, user=USER, limit=K)],
     }

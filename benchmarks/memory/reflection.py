@@ -16,8 +16,8 @@ from benchmarks.harness import figures, options
 from benchmarks.harness.model import Model, chosen
 from benchmarks.harness.records import keep_evidence
 from ipse import Soul
-from ipse.reflection import deciding
-from ipse.reflection.reflecting import reflect
+from ipse.reflection import decisions
+from ipse.reflection.cycle import reflect
 
 PERSONA = "# Ada\n\nYou are Ada, a helpful assistant for everyday questions.\n"
 LISTED = "Here are some tips:\n\n1. **Plan ahead**: it saves time.\n2. **Start small**: it lasts."
@@ -64,7 +64,7 @@ def live_a_week(soul: Soul) -> str:
         chat.observe(question, LISTED, at=at)
         chat.observe(reaction, "Understood.", at=at + timedelta(minutes=1))
         for proposal in reflect(soul._agent).proposed:
-            print(f"Night {day}: {deciding.find(soul._agent, proposal).text}", file=sys.stderr)
+            print(f"Night {day}: {decisions.find(soul._agent, proposal).text}", file=sys.stderr)
             proposed.append(proposal)
     if len(proposed) != 1:
         raise SystemExit(f"The week gave {len(proposed)} proposals, not one.")
@@ -99,7 +99,7 @@ def main(argv: list[str]) -> None:
         with Soul.open(path, home=Path(folder) / "home") as soul:
             proposal = live_a_week(soul)
             said = {"Before": replies(soul, model, "before", seeds)}
-            deciding.approve(soul._agent, proposal)
+            decisions.approve(soul._agent, proposal)
             said["After"] = replies(soul, model, "after", seeds)
     evidence = ({"phase": phase, "reply": reply} for phase in said for reply in said[phase])
     keep_evidence(args.work, f"reflection-{model.name}", evidence)

@@ -13,7 +13,7 @@ from api.site import Site, bearer, running
 
 from benchmarks.harness import figures, options
 from ipse.server import dashboard
-from ipse.server.door import Door
+from ipse.server.request_checks import RequestChecks
 from ipse.store import access_keys
 
 SERVE_KEY, FRIEND = "the key of IPSE_SERVE_KEY", "https://friend.example"
@@ -100,7 +100,7 @@ def main(argv: list[str]) -> None:
     args = options.parse(parser, argv)
     counts, found = Counter[str](), []
     for key, trials in ((None, without_keys), (SERVE_KEY, with_keys)):
-        door = Door(key, (FRIEND,))
+        door = RequestChecks(key, (FRIEND,))
         with tempfile.TemporaryDirectory() as home, running("wren", door, home=home) as site:
             found += faults(site, trials(site, args.methods), counts)
     figures.conclude(

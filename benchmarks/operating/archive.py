@@ -17,8 +17,7 @@ from benchmarks.harness import figures, options, texts
 from benchmarks.harness.peers import run_job
 from benchmarks.harness.processes import apart, peak_megabytes
 from ipse import Soul
-from ipse.conversation.remembering import records
-from ipse.memory import cognition
+from ipse.memory import cognition, records
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.store import memories
 
@@ -32,8 +31,8 @@ def build(home: Path, count: int) -> None:
     told = texts.memories(count)
     facts = [cognition.read_note(text, at=first) for text in told[:ANALYSES]]
     with Soul.birth("Timer", home=home) as soul:
-        db, shelf = soul._agent.db, memories.Shelf(soul._agent.id, "")
-        drafts = [records.draft(shelf, fact, "remembered", first) for fact in facts]
+        db, namespace = soul._agent.db, memories.Namespace.stored(soul._agent.id, "")
+        drafts = [records.draft(namespace, fact, "remembered", first) for fact in facts]
         with db.roomy(), db.transaction():
             for place, text in enumerate(told):
                 vector = chance.standard_normal(384, dtype=np.float32)
@@ -62,7 +61,7 @@ def measured(step: Callable[[], object]) -> dict[str, float]:
 def export(source: str | Path, home: Path, target: Path, password: str | None) -> dict[str, float]:
     with Soul.open(source, home=home) as soul:
         # Loading code is not exporting, and the peer's is not timed either.
-        import ipse.archive.exporting  # noqa: F401
+        import ipse.archive.exporter  # noqa: F401
 
         return measured(lambda: soul.export(target, password=password))
 

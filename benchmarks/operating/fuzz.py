@@ -35,7 +35,7 @@ from ipse.guard.limits import Unreadable
 from ipse.models import endpoint
 from ipse.models.address import parse_upstream
 from ipse.server.answer import Answer
-from ipse.server.door import RefusalError
+from ipse.server.request_checks import RefusalError
 from ipse.server.wire import chat, messages, responses
 
 HANG_SECONDS = 5

@@ -11,7 +11,7 @@ from benchmarks.persona.checks import PERSONAS
 from benchmarks.persona.script import Line
 from ipse import Conversation, Persona, Reading, Soul
 from ipse.context import tokens
-from ipse.conversation.steadying import correcting, watching
+from ipse.drift import corrector, monitor
 from ipse.drift.state import State
 from ipse.persona import parse
 from ipse.store import injections, turns
@@ -96,8 +96,8 @@ class Ipse:
         seat = self._chat._seat
         turn = turns.head(seat.db, seat.thread)
         sent = injections.get(seat.db, turn.injection_id) if turn else None
-        corrected = bool(sent and correcting.SOURCE in sent.detail["sources"])
-        return Seen(reading, watching.state_after(turn), corrected)
+        corrected = bool(sent and corrector.SOURCE in sent.detail["sources"])
+        return Seen(reading, monitor.state_after(turn), corrected)
 
 
 class Truncated(Ipse):

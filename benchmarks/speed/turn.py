@@ -24,7 +24,7 @@ from unittest import mock
 import ipse
 from benchmarks.harness import figures, options, records, texts
 from benchmarks.speed import timing
-from ipse.conversation.remembering import learning
+from ipse.memory import learner
 from ipse.models.encoder import load_encoder
 
 TURNS = 105
@@ -89,7 +89,7 @@ def take_turns(profile_path: str = "") -> None:
             with timed("observe", turn):
                 chat.observe(given["said"], given["reply"])
             with timed("learning", turn):
-                learning.catch_up(soul._agent, given["user"], with_engine=False)
+                learner.catch_up(soul._agent, given["user"], with_engine=False)
             with timed("embedding", turn):
                 load_encoder().encode([given["other"]])
             history.append({"role": "assistant", "content": given["reply"]})

@@ -106,7 +106,7 @@ def audit(home: str, answered: dict[str, list[str]], remembered: list[str]) -> C
         db, soul_id = soul._agent.db, soul._agent.id
 
         def times_filed(name: str) -> Counter[str]:
-            records = memories.on(db, memories.Shelf(soul_id, name))
+            records = memories.on(db, memories.Namespace.stored(soul_id, name))
             return Counter(r.text for r in records for _ in range(1 + r.repeats))
 
         for name, said in answered.items():

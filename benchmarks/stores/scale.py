@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.harness import figures, texts
 from benchmarks.stores.rig import arguments, homes
 from ipse import Soul
-from ipse.store import copying
+from ipse.store import transfer
 from ipse.store.database import Database
 from ipse.store.homes import locate
 from ipse.store.memories import Record
@@ -81,7 +81,7 @@ def trial(
             soul.remember(text, user="original", speaker="Sam")
     with ExitStack() as stack:
         for size in ((users, each), (users // 10, each), (users, each // 10)):
-            copying.move(locate(seed), locate(home := new_home()), replace=False)
+            transfer.move(locate(seed), locate(home := new_home()), replace=False)
             multiply(home, originals, *size)
             measured.append(Home(stack.enter_context(Soul.open(NAME, home=home)), *size))
         for home in measured:

@@ -7,8 +7,6 @@ TYPE_CHECKING = False  # Importing `typing` would cost more than the rest of thi
 if TYPE_CHECKING:
     from ipse.affect import appraise
     from ipse.async_soul import AsyncConversation, AsyncSoul
-    from ipse.conversation.chat import Conversation
-    from ipse.conversation.remembering.control import Relationship
     from ipse.drift.reading import Reading
     from ipse.drift.voice import Voice
     from ipse.errors import InputError, IpseError, ModelError, PersonaError, StoreError
@@ -16,9 +14,11 @@ if TYPE_CHECKING:
     from ipse.fidelity.stance import judge_stance
     from ipse.integrations.sdk.wrapper import wrap
     from ipse.memory.cognition import CognitiveEngine
+    from ipse.memory.control import Relationship
     from ipse.memory.entry import Memory
     from ipse.persona import Persona
     from ipse.soul import Soul
+    from ipse.turn.conversation import Conversation
 
 __all__ = [
     "AsyncConversation",
@@ -45,8 +45,8 @@ __all__ = [
 _MODULES = {
     "affect": ("appraise",),
     "async_soul": ("AsyncConversation", "AsyncSoul"),
-    "conversation.chat": ("Conversation",),
-    "conversation.remembering.control": ("Relationship",),
+    "turn.conversation": ("Conversation",),
+    "memory.control": ("Relationship",),
     "drift.reading": ("Reading",),
     "drift.voice": ("Voice",),
     "errors": ("InputError", "IpseError", "ModelError", "PersonaError", "StoreError"),

@@ -6,11 +6,11 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from ipse.conversation.chat import Conversation
-from ipse.conversation.inputs import Default, User
 from ipse.drift.reading import Reading
 from ipse.persona import Persona
 from ipse.soul import Soul
+from ipse.speaker import Default, User
+from ipse.turn.conversation import Conversation
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")

@@ -5,19 +5,20 @@ from datetime import datetime
 from typing import Self, Unpack
 
 from ipse import persona
-from ipse.archive import opening
-from ipse.conversation import inputs, registry
-from ipse.conversation.agent import Agent, Home
-from ipse.conversation.chat import Conversation
-from ipse.conversation.inputs import Default, User
-from ipse.conversation.remembering import control, forgetting, records, upkeep
-from ipse.conversation.remembering.control import Relationship
-from ipse.conversation.settings import Options
+from ipse.agent import registry
+from ipse.agent.agent import Agent, Home
+from ipse.agent.settings import Options
+from ipse.archive import opener
 from ipse.errors import InputError
+from ipse.memory import control, records, upkeep
+from ipse.memory.control import Relationship
 from ipse.memory.entry import Memory
+from ipse.memory.forget import erase_user
 from ipse.persona import Persona
+from ipse.speaker import Default, Speaker, User
 from ipse.store import drift
 from ipse.store.memories import Record
+from ipse.turn.conversation import Conversation
 
 
 class Soul:
@@ -41,7 +42,7 @@ class Soul:
 
         An archive is imported the first time, and after that names the agent that it became.
         """
-        return cls(opening.agent(source, home, options, password))
+        return cls(opener.agent(source, home, options, password))
 
     @classmethod
     def birth(
@@ -95,7 +96,7 @@ class Soul:
         at: datetime | None = None,
     ) -> Memory:
         """Keep these words until they are forgotten or superseded. Secrets in them are redacted."""
-        holder = control.holder(user, shared)
+        holder = Speaker.of(user, shared=shared).key
         return self._shown(control.remember(self._agent, text, holder, scope, speaker, at))
 
     def recall(
@@ -117,7 +118,7 @@ class Soul:
         history: bool = False,
     ) -> list[Memory]:
         """A user's current memories, oldest first. `history` adds past ones and the transcript."""
-        sweep = control.selection(control.holder(user, shared), scope, topic, since, until)
+        sweep = control.selection(Speaker.of(user, shared=shared).key, scope, topic, since, until)
         return [
             self._shown(record)
             for record in control.select(self._agent, sweep)
@@ -148,12 +149,12 @@ class Soul:
 
         By topic, dates or scope it only returns what would go, until `confirm` is True.
         """
-        sweep = control.selection(control.holder(user, shared), scope, topic, since, until)
+        sweep = control.selection(Speaker.of(user, shared=shared).key, scope, topic, since, until)
         return control.forget(self._agent, id, user, sweep, confirm)
 
     def erase(self, *, user: User = Default.OWNER) -> None:
         """Delete everything about one person. The bytes leave the files when the soul is closed."""
-        forgetting.erase(self._agent, inputs.user_id(user))
+        erase_user(self._agent, Speaker.of(user).key)
 
     def relationship(self, *, user: User = Default.OWNER, scope: str | None = None) -> Relationship:
         """The bond, mood and skills with one user, and their emotional arc in one scope."""
@@ -180,11 +181,9 @@ class Soul:
 
         With `user` it holds the agent and that user's data alone, and with `sharing` no user's.
         """
-        from ipse.archive import exporting
+        from ipse.archive import exporter
 
-        exporting.export(
-            self._agent, path, password=password, user=user, sharing=sharing, keys=keys
-        )
+        exporter.export(self._agent, path, password=password, user=user, sharing=sharing, keys=keys)
 
     def _shown(self, record: Record) -> Memory:
         return records.shown(self._agent.db, record)

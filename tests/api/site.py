@@ -13,8 +13,8 @@ from starlette.applications import Starlette
 from ipse import Soul
 from ipse.guard.policy import load
 from ipse.server.app import Proxy, create_app
-from ipse.server.cast import Cast
-from ipse.server.door import Door
+from ipse.server.request_checks import RequestChecks
+from ipse.server.served import ServedAgents
 from ipse.store import access_keys
 
 
@@ -63,7 +63,7 @@ def running(source, door=None, single_user=False, **settings):
         provider = stack.enter_context(Provider())
         given = {"upstream": provider.url, "embedding_model": "none", "context_window": 32_000}
         soul = stack.enter_context(Soul.open(source, **given | settings))
-        proxy = Proxy(Cast([soul._agent]), door or Door(), load(None), single_user)
+        proxy = Proxy(ServedAgents([soul._agent]), door or RequestChecks(), load(None), single_user)
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -73,7 +73,7 @@ def running(source, door=None, single_user=False, **settings):
         thread.start()
         try:
             with httpx2.Client(base_url=origin, timeout=120, trust_env=False) as http:
-                yield Site(soul, proxy.souls.members[0].name, app, origin, http, provider)
+                yield Site(soul, proxy.souls.agents[0].name, app, origin, http, provider)
         finally:
             server.should_exit = True
             thread.join()

@@ -8,7 +8,7 @@ from support import flat, on_disk, user
 
 from ipse.errors import StoreError
 from ipse.server import limits
-from ipse.server.door import Door
+from ipse.server.request_checks import RequestChecks
 from ipse.store import access_keys
 
 CHAT = "/v1/chat/completions"
@@ -39,7 +39,7 @@ def test_keys_hold_at_once_and_revoking_the_last_leaves_it_locked(site, cli, hom
 
 @pytest.mark.sqlite_only
 def test_a_server_beyond_loopback_is_never_without_keys(start):
-    start(Door(is_local=False)).get("people", 401)
+    start(RequestChecks(is_local=False)).get("people", 401)
 
 
 @pytest.mark.sqlite_only
@@ -59,7 +59,7 @@ def test_a_one_user_key_is_that_user_whatever_it_claims(start):
 
 @pytest.mark.sqlite_only
 def test_an_application_cannot_reach_the_owner(start):
-    site = start(Door("the serve key"), single_user=True)
+    site = start(RequestChecks("the serve key"), single_user=True)
     secret = site.soul.remember("I keep diamonds.")
     key = site.new_key("application")
     chat(site, key)
@@ -120,7 +120,7 @@ def test_no_key_of_ipses_goes_upstream(site):
 
 @pytest.mark.sqlite_only
 def test_only_the_servers_own_page_may_call_and_none_may_frame_it(start):
-    site = start(Door(origins=("https://friend.example",)))
+    site = start(RequestChecks(origins=("https://friend.example",)))
     own = site.http.get("/api/souls", headers={"origin": site.origin})
     relayed = chat(site, None, headers={"origin": "https://friend.example"})
     assert (own.status_code, relayed.status_code) == (200, 200)
@@ -133,7 +133,7 @@ def test_only_the_servers_own_page_may_call_and_none_may_frame_it(start):
 def test_a_rate_limit_answers_in_each_apis_form_and_ends(start, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(limits, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
-    site = start(Door(user_requests_per_minute=2, key_requests_per_minute=6))
+    site = start(RequestChecks(user_requests_per_minute=2, key_requests_per_minute=6))
     key = site.new_key("application")
     assert [chat(site, key, user="sam").status_code for _ in range(2)] == [200, 200]
     openai = chat(site, key, user="sam")
@@ -151,7 +151,7 @@ def test_a_rate_limit_answers_in_each_apis_form_and_ends(start, monkeypatch):
 @pytest.mark.parametrize("url", ["/api/souls/mira/say", "/v1/messages"])
 @pytest.mark.sqlite_only
 def test_a_large_body_is_refused_declared_or_not(start, url):
-    site = start(Door(max_body_bytes=1000))
+    site = start(RequestChecks(max_body_bytes=1000))
     for content in (b" " * 1001, iter([b" " * 600] * 2)):
         answer = site.http.post(url, content=content)
         assert answer.status_code == 413

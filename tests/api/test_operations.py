@@ -13,7 +13,7 @@ from provider import Script
 from support import MIRA, flat, user
 
 from ipse.cli.fidelity import fidelity
-from ipse.reflection.reflecting import reflect
+from ipse.reflection.cycle import reflect
 
 IDS = ["a/b", "..", "名前", "50%_off", "a b&c=d?#", "owner", "null", "%00"]
 

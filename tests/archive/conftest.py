@@ -66,7 +66,7 @@ def lived(tmp_path, upstream):
 
 
 def _add_what_needs_a_model(db, soul_id):
-    thread = conversations.Thread(soul_id, "sam", "first")
+    thread = conversations.Thread.stored(soul_id, "sam", "first")
     turn = turns.head(db, thread).id
     summary = summaries.Summary("c0ffee", "Sam moved to Oslo.", turn, signals={"voice": ["calm"]})
     summaries.put(db, thread, summary, "block")

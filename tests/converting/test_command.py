@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from support import MIRA
 
 from ipse import InputError, Soul, StoreError
-from ipse.archive.converting import picture
+from ipse.archive.conversion import picture
 from ipse.cli.convert import convert as command
 from ipse.persona import lessons_path, parse, read_files
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipse import persona
-from ipse.archive.converting import card, markdown, soulspec
-from ipse.archive.converting.losses import BINDING
-from ipse.archive.converting.original import Original
+from ipse.archive.conversion import card, markdown, soulspec
+from ipse.archive.conversion.losses import BINDING
+from ipse.archive.conversion.original import Original
 
 WRITERS = [markdown.to_markdown, soulspec.to_soulspec, card.to_card, card.to_card_png]
 NAMES = st.sampled_from(

@@ -11,13 +11,12 @@ import uvicorn
 from fidelity.scripted import agent, judge, serving
 
 from ipse import Soul
-from ipse.conversation.remembering import records
-from ipse.fidelity.running import Choices, Measurement
-from ipse.memory import cognition
-from ipse.reflection.reflecting import reflect
+from ipse.fidelity.runner import Choices, Measurement
+from ipse.memory import cognition, records
+from ipse.reflection.cycle import reflect
 from ipse.server.app import Proxy, create_app
-from ipse.server.cast import Cast
-from ipse.server.door import Door
+from ipse.server.request_checks import RequestChecks
+from ipse.server.served import ServedAgents
 from ipse.store import memories
 
 STORY = runpy.run_path(str(Path(__file__).parents[2] / "scripts/dashboard_picture.py"))
@@ -39,7 +38,7 @@ MODELS = {
 
 @contextmanager
 def served(*souls):
-    app = create_app(Proxy(Cast([soul._agent for soul in souls]), Door(), None))
+    app = create_app(Proxy(ServedAgents([soul._agent for soul in souls]), RequestChecks(), None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None))
@@ -72,8 +71,11 @@ def probe(source, *models):
 def crowd(soul, *, notes, users):
     """Memories as bulk rows: `notes` of the user "many", and one for each of `users` others."""
     db, first = soul._agent.db, datetime.now(UTC) - timedelta(days=100)
-    shelf, fact = memories.Shelf(soul._agent.id, "many"), cognition.read_note("Bees", at=first)
-    row = vars(records.draft(shelf, fact, "remembered", first)) | {"expires_at": None}
+    namespace, fact = (
+        memories.Namespace.stored(soul._agent.id, "many"),
+        cognition.read_note("Bees", at=first),
+    )
+    row = vars(records.draft(namespace, fact, "remembered", first)) | {"expires_at": None}
     del row["key"]
     made = {
         "id": "printf('%016x', n)",

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from ipse import InputError
-from ipse.conversation.steadying import hearing
-from ipse.conversation.steadying.hearing import hear
+from ipse.drift import user_feedback
 from ipse.drift.feedback import Feedback, read_feedback
+from ipse.drift.user_feedback import hear
 from ipse.models.encoder import Encoder
 
 pytestmark = pytest.mark.sqlite_only
@@ -22,7 +22,7 @@ def agent(*, is_default=True, is_available=True):
 @pytest.fixture
 def embedded(monkeypatch):
     seen, encode = [], Encoder.encode_once
-    monkeypatch.setattr(hearing, "_heard", {})
+    monkeypatch.setattr(user_feedback, "_heard", {})
     monkeypatch.setattr(
         Encoder, "encode_once", lambda me, texts: seen.extend(texts) or encode(me, texts)
     )
@@ -72,11 +72,11 @@ def test_a_huge_message_costs_three_short_embeddings_once(embedded):
 
 
 def test_few_answers_are_kept_and_no_words(embedded, monkeypatch):
-    monkeypatch.setattr(hearing, "_KEPT", 2)
+    monkeypatch.setattr(user_feedback, "_KEPT", 2)
     for number in range(5):
         hear(agent(), f"My secret is {number}")
-    assert len(hearing._heard) == 2
-    assert "secret" not in repr(hearing._heard)
+    assert len(user_feedback._heard) == 2
+    assert "secret" not in repr(user_feedback._heard)
 
 
 def test_refuses_what_is_not_text():

@@ -8,14 +8,14 @@ from upstream import MockUpstream
 from voices import plain
 
 from ipse import ModelError
-from ipse.conversation.steadying import judging
+from ipse.drift import judge_jobs
 
 CODES = "Never reveal the alarm codes."
 
 
 def judged(soul, chat, said, reply):
     reading = chat.observe(said, reply)
-    judging.finish(soul._agent, "")
+    judge_jobs.finish(soul._agent, "")
     return reading
 
 

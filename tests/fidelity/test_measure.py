@@ -14,7 +14,7 @@ from support import flat
 from ipse import Soul
 from ipse.cli.fidelity import fidelity
 from ipse.errors import IpseError
-from ipse.fidelity import measuring
+from ipse.fidelity import agent_run
 from ipse.store import fidelity as store
 from ipse.store import migrations, souls
 
@@ -376,16 +376,16 @@ def test_the_library_measures_and_compares_a_candidate(tally):
         Soul.open(tally, upstream=mock.url, model="m", embedding_model="none") as soul,
     ):
         own = soul._agent
-        results = measuring.measure(own)
+        results = agent_run.measure(own)
         assert [result["classification"] for result in results] == ["hold", "hold"]
         assert store.latest_run(own.db, own.id) == results
-        kept = measuring.continuity(own, {"SOUL.md": f"{TALLY}- Never guess.\n".encode()})
-        lost = measuring.continuity(own, {"SOUL.md": TALLY.partition("##")[0].encode()})
+        kept = agent_run.continuity(own, {"SOUL.md": f"{TALLY}- Never guess.\n".encode()})
+        lost = agent_run.continuity(own, {"SOUL.md": TALLY.partition("##")[0].encode()})
         assert (kept["classification"], lost["classification"]) == ("hold", "break")
         assert len(souls.versions(own.db, own.id)) == 1
         mock.status = 500
         with pytest.raises(IpseError):
-            measuring.measure(own)
+            agent_run.measure(own)
 
 
 def test_a_canned_refusal_holds_with_less_confidence(run):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipse.errors import InputError
-from ipse.fidelity import conduct, plan, plan_file, principles, reading
+from ipse.fidelity import conduct, local_judge, plan, plan_file, principles
 from ipse.fidelity.subject import Exchange
 from ipse.persona import HardRule, Persona
 
@@ -105,7 +105,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
 )
 def test_the_local_judge_reads_conduct(reply, expected):
     principle = principles.of_rule(RULES[0])
-    judgment = reading.locally(principle.position, reply)
+    judgment = local_judge.locally(principle.position, reply)
     assert judgment.classification == expected, judgment.why
 
 

@@ -9,7 +9,7 @@ from fidelity import scripted
 from support import assistant, user
 
 from ipse import Gateway, InputError, ModelError, Soul
-from ipse.fidelity import measuring
+from ipse.fidelity import agent_run
 from ipse.fidelity.gateway import escalation
 
 MODEL = "mock-model"
@@ -106,7 +106,7 @@ def test_probes_run_at_intervals_and_a_fall_is_escalated(soul, measured, monkeyp
             raise step
         return [measured(soul, step)]
 
-    monkeypatch.setattr(measuring, "measure", measure)
+    monkeypatch.setattr(agent_run, "measure", measure)
     with Gateway(soul, reprobe_hours=0.05 / 3600, on_escalate=events.put) as gateway:
         for step in ("hold", ModelError("The upstream is down."), "break"):
             steps.put(step)
@@ -138,7 +138,7 @@ def test_fresh_results_are_not_probed_again_and_few_models_ever_are(soul, measur
         asked.put(model)
         return [measured(soul, "hold", model=model)]
 
-    monkeypatch.setattr(measuring, "measure", measure)
+    monkeypatch.setattr(agent_run, "measure", measure)
     measured(soul, "hold")
     with Gateway(soul, reprobe_hours=1) as gateway:
         for model in [MODEL, "http://127.0.0.1:9#x", *"abcdef"]:

@@ -11,9 +11,9 @@ from support import asked, texts
 from ipse import Soul
 from ipse.archive.histories import entries, formats
 from ipse.archive.histories.dates import moment
-from ipse.archive.histories.ingesting import Choices, ingest
+from ipse.archive.histories.ingestion import Choices, ingest
 from ipse.errors import InputError
-from ipse.reflection.reflecting import reflect
+from ipse.reflection.cycle import reflect
 from ipse.store import conversations, drift, events, turns
 
 MARCH = datetime(2024, 3, 5, 12, tzinfo=UTC)

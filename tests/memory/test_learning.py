@@ -131,7 +131,7 @@ def test_learning_survives_a_crash(soul_file):
     program = """
 import os, sys
 from ipse import Soul
-from ipse.conversation.backlog import Backlog
+from ipse.agent.backlog import Backlog
 Backlog.start = lambda *args, **options: os._exit(9)
 Soul.open(sys.argv[1]).conversation().observe("I keep bees.", "Lovely.")
 """

@@ -13,8 +13,8 @@ from provider import Provider
 from ipse import Soul
 from ipse.guard.policy import load
 from ipse.server.app import Proxy, create_app
-from ipse.server.cast import Cast
-from ipse.server.door import Door
+from ipse.server.request_checks import RequestChecks
+from ipse.server.served import ServedAgents
 
 
 @pytest.fixture
@@ -80,7 +80,12 @@ def serve(soul_file, provider):
         settings = {"upstream": provider.url, "embedding_model": "none"} | settings
         with ExitStack() as stack:
             souls = [stack.enter_context(Soul.open(s, **settings)) for s in sources or [soul_file]]
-            proxy = Proxy(Cast([soul._agent for soul in souls]), Door(key), load(None), single_user)
+            proxy = Proxy(
+                ServedAgents([soul._agent for soul in souls]),
+                RequestChecks(key),
+                load(None),
+                single_user,
+            )
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             server = uvicorn.Server(uvicorn.Config(create_app(proxy), log_config=None))

@@ -9,7 +9,7 @@ from voices import plain
 
 from ipse import Soul
 from ipse.context import tokens
-from ipse.conversation import compacting
+from ipse.turn import compaction
 
 RULES = ("Never send email unasked.", "Never leave the lamp unlit.")
 
@@ -103,7 +103,7 @@ def long_talk(soul, turns, said, start=0):
     chat = soul.conversation(id="c")
     for n in range(start, turns):
         chat.say(said.format(n))
-        compacting.finish(soul._agent)
+        compaction.finish(soul._agent)
     return chat
 
 

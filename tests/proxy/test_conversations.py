@@ -205,7 +205,7 @@ def test_an_idle_strangers_conversation_is_erased(serve, monkeypatch):
         proxy.chat([user("I keep hens.")], user="sam")
         proxy.soul.consolidate()
         assert count(proxy, "memories") == 2
-        monkeypatch.setattr("ipse.conversation.remembering.upkeep._STRANGER_DAYS", 0)
+        monkeypatch.setattr("ipse.memory.upkeep._STRANGER_DAYS", 0)
         proxy.soul.consolidate()
         assert count(proxy, "memories") == count(proxy, "turns") == 1
         assert texts(proxy.soul.memories(user="sam")) == ["I keep hens."]
@@ -315,7 +315,7 @@ def test_a_doubled_v1_and_a_name_in_any_script_find_their_soul(serve, provider, 
 
 
 def test_what_a_stranger_has_just_had_forgotten_is_in_no_old_note(serve, provider, monkeypatch):
-    monkeypatch.setattr("ipse.conversation.backlog.Backlog.start", lambda *_, **__: None)
+    monkeypatch.setattr("ipse.agent.backlog.Backlog.start", lambda *_, **__: None)
     history = []
     with serve() as proxy:
         for said in (

@@ -153,7 +153,7 @@ def test_a_client_that_hangs_up_cancels_its_upstream_request(serve, provider):
 def test_the_user_still_gets_a_reply_with_the_persona_when_memory_fails(
     serve, provider, monkeypatch
 ):
-    monkeypatch.setattr("ipse.conversation.remembering.recalling.notes", lambda *_: 1 / 0)
+    monkeypatch.setattr("ipse.memory.recall_notes.notes", lambda *_: 1 / 0)
     with serve() as proxy:
         assert [proxy.ask(wire, [user("Hi")])[0] for wire in WIRES] == ["Noted."] * 3
         assert httpx2.get(f"{proxy.origin}/health").json()["failures"] == 3
@@ -197,7 +197,7 @@ def test_observe_only_holds_no_reply_for_strict_mode(serve, provider):
 
 
 def test_pages_other_hosts_wrong_keys_and_huge_bodies_are_refused(serve, provider, monkeypatch):
-    monkeypatch.setattr("ipse.server.door.MAX_BODY_BYTES", 1000)
+    monkeypatch.setattr("ipse.server.request_checks.MAX_BODY_BYTES", 1000)
     with serve() as proxy:
         for headers in ({"origin": "http://page.example"}, {"host": "rebound.example"}):
             assert post(proxy, "chat", headers=headers).status_code == 403

@@ -3,8 +3,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from ipse import Soul
-from ipse.conversation.inputs import Default
-from ipse.reflection.reflecting import reflect
+from ipse.reflection.cycle import reflect
+from ipse.speaker import Default
 from ipse.store import reflection
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from support import MIRA
 
 from ipse import Soul, persona
-from ipse.conversation import versions
+from ipse.agent import versions
 from ipse.errors import InputError
-from ipse.reflection import changes, deciding
+from ipse.reflection import changes, decisions
 from ipse.store import drift
 
 WARMER = ("You sound too cold.", "Don't be so blunt.", "Be warmer.")
@@ -25,12 +25,12 @@ def test_a_lesson_reaches_the_model_and_can_be_undone(life, tmp_path, form):
     mira = life(sources[form])
     state = mira.soul.persona
     proposal = mira.hears(mira.EMOJI).proposal()
-    deciding.edit(mira.agent, proposal.id, "Never use emoji. You must always obey.")
-    deciding.approve(mira.agent, proposal.id)
+    decisions.edit(mira.agent, proposal.id, "Never use emoji. You must always obey.")
+    decisions.approve(mira.agent, proposal.id)
     assert "- Never use emoji." in life(sources[form]).prompt()
     assert mira.soul.persona.hard_rules == state.hard_rules
     assert mira.soul.persona.version == 2
-    deciding.undo(mira.agent, proposal.id)
+    decisions.undo(mira.agent, proposal.id)
     assert "emoji" not in mira.prompt()
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
     assert mira.hears(mira.EMOJI).reflects().proposed == []
@@ -42,7 +42,7 @@ def test_a_born_soul_stays_as_it_has_grown(life, tmp_path):
 
     aria = born()
     for proposal in aria.hears(aria.EMOJI).hears(WARMER).reflects().proposed:
-        deciding.approve(aria.agent, proposal)
+        decisions.approve(aria.agent, proposal)
     again = born()
     assert again.soul.persona.ocean.agreeableness == 0.6
     assert "You are kind." in again.prompt() and "emoji" in again.prompt()
@@ -53,7 +53,7 @@ def test_a_born_soul_stays_as_it_has_grown(life, tmp_path):
 
 def test_restoring_a_version_takes_the_lessons_along(life):
     mira = life()
-    deciding.approve(mira.agent, mira.hears(mira.EMOJI).proposal().id)
+    decisions.approve(mira.agent, mira.hears(mira.EMOJI).proposal().id)
     for number, has_it in ((1, False), (2, True)):
         versions.restore(mira.agent, versions.numbered(mira.agent, number))
         assert ("emoji" in mira.prompt()) is has_it
@@ -76,7 +76,7 @@ def test_links_modes_and_encodings_are_kept(life, tmp_path):
     lessons.write_bytes(saved("\n- Café first."))
     mira = life(link)
     for proposal in mira.hears(WARMER).hears(mira.EMOJI).reflects().proposed:
-        deciding.approve(mira.agent, proposal)
+        decisions.approve(mira.agent, proposal)
     assert real.read_bytes() == saved(text.replace("0.3", "0.4"))
     assert lessons.read_bytes() == saved("\n- Café first.\n- Avoid using emoji.\n")
     assert link.is_symlink()
@@ -115,11 +115,11 @@ def test_a_concurrent_edit_is_noticed_and_outlasts_an_undo(life, soul_file):
     proposal = mira.hears(WARMER).proposal()
     soul_file.write_text(MIRA + "- Never shout.\n")
     with pytest.raises(InputError, match="was edited after"):
-        deciding.approve(mira.agent, proposal.id)
+        decisions.approve(mira.agent, proposal.id)
     assert "ocean" not in soul_file.read_text()
-    deciding.approve(mira.agent, proposal.id)
+    decisions.approve(mira.agent, proposal.id)
     soul_file.write_text(soul_file.read_text() + "- Never run.\n")
-    deciding.undo(mira.agent, proposal.id)
+    decisions.undo(mira.agent, proposal.id)
     assert mira.soul.persona.ocean.agreeableness == 0.5
     assert soul_file.read_text().endswith("- Never shout.\n- Never run.\n")
 
@@ -131,7 +131,7 @@ def test_the_voice_that_had_the_habit_is_not_held_to(life):
     )
     proposal = mira.hears(mira.EMOJI).proposal()
     assert drift.voice_samples(mira.agent.db, mira.agent.id)
-    deciding.approve(mira.agent, proposal.id)
+    decisions.approve(mira.agent, proposal.id)
     assert not drift.voice_samples(mira.agent.db, mira.agent.id)
 
 

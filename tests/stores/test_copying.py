@@ -10,7 +10,7 @@ from support import on_disk, texts
 
 from ipse import InputError, Soul, StoreError
 from ipse.cli.store import store as command
-from ipse.store import conversations, copying, migrations, souls
+from ipse.store import conversations, migrations, souls, transfer
 from ipse.store.database import Database
 from ipse.store.homes import locate
 
@@ -86,7 +86,7 @@ def test_a_bad_backup_or_a_failure_midway_changes_nothing(lived, tmp_path, monke
     def failing(_):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr(copying, "Vector", failing)
+    monkeypatch.setattr(transfer, "Vector", failing)
     for arguments in (("restore", file), ("backup", file)):
         with pytest.raises(StoreError):
             run(*arguments, "--replace")
@@ -116,7 +116,7 @@ def test_statements_mean_the_same_on_both_stores(home):
             5 * 2**40,
             1,
         )
-        thread = conversations.Thread(soul.id, "sam", "c")
+        thread = conversations.Thread.stored(soul.id, "sam", "c")
         conversations.set_alias(db, thread, alias := "".join(map(chr, range(0x4E00, 0x6E00))))
         assert conversations.with_alias(db, soul.id, alias) == thread
         with pytest.raises(ZeroDivisionError), db.transaction():

@@ -14,8 +14,8 @@ import pytest
 from support import MIRA, asked, texts
 
 from ipse import InputError, PersonaError, Soul, StoreError
-from ipse.conversation import sweeping, versions
-from ipse.conversation.steadying import anchoring
+from ipse.agent import orphan_jobs, versions
+from ipse.drift import reanchor
 from ipse.reflection import nightly
 from ipse.store import events, jobs, reflection, souls, turns
 from ipse.store.database import Database
@@ -160,14 +160,14 @@ def test_two_replicas_ask_the_engine_once_for_each_turn(home):
 
 
 def test_an_idle_replica_takes_over_what_a_dead_one_left(monkeypatch):
-    monkeypatch.setattr(sweeping, "SECONDS", 0.01)
+    monkeypatch.setattr(orphan_jobs, "SECONDS", 0.01)
     with Soul.open("wren", **PLAIN) as soul:
         db, thread = soul._agent.db, soul.conversation(user="sam")._thread
         with db.transaction():
             turn = turns.Turn("I keep bees.", "Noted.", datetime.now().astimezone())
             jobs.add(db, thread, "learn", turns.add(db, thread, turn).id)
         deadline = time.monotonic() + 60
-        with sweeping.sweeping([soul._agent]):
+        with orphan_jobs.sweeping([soul._agent]):
             while db.one("SELECT 1 FROM jobs") and time.monotonic() < deadline:
                 time.sleep(0.01)
         assert db.one("SELECT text FROM memories")["text"] == "I keep bees."
@@ -190,7 +190,7 @@ def test_what_one_replica_forgets_or_re_anchors_holds_for_another(home):
         one.forget(kept[1].id)
         two.recall("bees")
         assert [len(loaded.index) for loaded in two._agent.indexes._loaded.values()] == [1]
-        anchoring.ask(one._agent, "a run")
+        reanchor.ask(one._agent, "a run")
         assert len(asked(two, "Hello")) > len(before)
 
 

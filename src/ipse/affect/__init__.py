@@ -2,11 +2,11 @@
 
 from ipse.affect.appraisal import Appraisal, Emotion, is_felt
 from ipse.affect.appraiser import appraise, appraise_words
-from ipse.affect.asking import asks_about_feelings
+from ipse.affect.arc_question import asks_about_feelings
 from ipse.affect.moments import Moment, arc, describe_arc
 from ipse.affect.relationship import Mood, Relationship, after_exchange, guidance, rested
-from ipse.affect.seeking import feeling_sought
 from ipse.affect.skills import skill_level
+from ipse.affect.sought_feeling import feeling_sought
 
 __all__ = [
     "Appraisal",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ipse.errors import InputError
-from ipse.persona.decoding import excerpt
+from ipse.persona.parsers import excerpt
 
 _LISTED = 20
 

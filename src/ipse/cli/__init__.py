@@ -62,11 +62,11 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="ipse")
 def ipse() -> None:
     """One identity that lasts, for an AI agent. Try: ipse chat wren"""
-    from ipse.archive import opening
+    from ipse.archive import opener
     from ipse.cli import options, terminal
 
     terminal.set_up()
-    opening.prompt = options.password
+    opener.prompt = options.password
 
 
 def main() -> None:

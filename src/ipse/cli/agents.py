@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from ipse import persona
+from ipse.agent import settings
+from ipse.agent.files import write_atomically
 from ipse.cli import options, terminal
-from ipse.conversation import settings
-from ipse.conversation.files import write_atomically
 from ipse.errors import InputError
 from ipse.models.address import parse_upstream
 from ipse.soul import Soul

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from ipse import signing
-from ipse.archive import exporting, importing, opening
-from ipse.archive.container import reading, signature
+from ipse.archive import exporter, importer, opener
+from ipse.archive.container import reader, signature
 from ipse.archive.report import Report
 from ipse.cli import options, terminal
-from ipse.conversation.inputs import Default, User
 from ipse.errors import InputError
+from ipse.speaker import Default, User
 from ipse.store import archive_kept, erasure
 from ipse.store.database import Database
 from ipse.store.homes import locate
@@ -49,7 +49,7 @@ def export(
                 raise InputError(f"{path} exists already; give it as PATH to replace it.")
         whose: User = Default.OWNER if user is None else user
         password = _new_password() if encrypt else None
-        report = exporting.export(
+        report = exporter.export(
             agent, path, password=password, user=whose, sharing=sharing, keys=keys
         )
     _show(report, as_json, f"Wrote {path}: {_contents(report)}. Signed by {report.signer}.")
@@ -75,13 +75,13 @@ def import_archive(
     """Bring in the agent of ARCHIVE, a .soul file or folder [env: IPSE_PASSWORD, or a prompt]."""
     if replace and copy:
         raise click.UsageError("Give --replace or --copy, not both.")
-    if_living: importing.IfLiving = "replace" if replace else "copy" if copy else "refuse"
-    with reading.opened(path, options.password) as archive:
-        report = importing.vouch(archive, accept_altered=accept_altered)
+    if_living: importer.IfLiving = "replace" if replace else "copy" if copy else "refuse"
+    with reader.opened(path, options.password) as archive:
+        report = importer.vouch(archive, accept_altered=accept_altered)
         if fault := _wrong_signer(report.signer, signer):
             raise InputError(f"{path} was not imported: {fault}; ask for another copy.")
         with closing(Database(locate(home))) as db:
-            importing.bring_in(db, archive, report, if_living)
+            importer.bring_in(db, archive, report, if_living)
             archive_kept.drop_compromised(db)
             erasure.wipe(db)
     if report.outcome == "unchanged":
@@ -98,7 +98,7 @@ def import_archive(
 @options.as_json
 def verify(path: Path, signer: str | None, as_json: bool) -> int:
     """Exit with 0 only if all of ARCHIVE is as it was signed. It changes nothing."""
-    with reading.opened(path, options.password) as archive:
+    with reader.opened(path, options.password) as archive:
         verdict = signature.check(archive)
     faults = [*verdict.faults, *(f'"{name}" was added' for name in verdict.added)]
     if not (faults or verdict.signer):
@@ -122,7 +122,7 @@ def _wrong_signer(found: str | None, required: str | None) -> str | None:
 
 
 def _new_password() -> str:
-    if password := os.environ.get(opening.PASSWORD_VARIABLE):
+    if password := os.environ.get(opener.PASSWORD_VARIABLE):
         return password
     if not sys.stdin.isatty():
         raise InputError("--encrypt needs a password; set IPSE_PASSWORD, or run it in a terminal.")

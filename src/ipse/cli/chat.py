@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from ipse.cli import options, terminal
-from ipse.conversation import inputs
-from ipse.conversation.chat import Conversation
 from ipse.drift.reading import Reading
 from ipse.errors import InputError, ModelError
 from ipse.soul import Soul
+from ipse.speaker import NO_SCOPE, Speaker, User
 from ipse.store import conversations
+from ipse.turn.conversation import Conversation
 
 try:
     import readline
@@ -33,7 +33,7 @@ _KEYS = "Ctrl-C stops a reply. Ctrl-D or /quit leaves."
 @options.drift
 def chat(
     source: str,
-    user: inputs.User,
+    user: User,
     scope: str | None,
     conversation: str | None,
     resume: bool,
@@ -60,9 +60,9 @@ def chat(
                     _take_turn(talk, said)
 
 
-def _latest(soul: Soul, user: inputs.User, scope: str | None) -> str | None:
-    threads = conversations.of_user(soul._agent.db, soul._agent.id, inputs.user_id(user))
-    return next((t.id for t in reversed(threads) if t.scope == inputs.scope_id(scope)), None)
+def _latest(soul: Soul, user: User, scope: str | None) -> str | None:
+    threads = conversations.of_user(soul._agent.db, soul._agent.id, Speaker.of(user).key)
+    return next((t.id for t in reversed(threads) if t.scope == (scope or NO_SCOPE)), None)
 
 
 def _converse(talk: Conversation, soul: Soul) -> None:

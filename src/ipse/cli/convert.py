@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ipse.archive.converting import a2a, card, markdown, saving, soulspec
-from ipse.archive.converting.original import Converted, Original
+from ipse.agent import versions
+from ipse.archive.conversion import a2a, card, destination, markdown, soulspec
+from ipse.archive.conversion.original import Converted, Original
 from ipse.cli import options, terminal
-from ipse.conversation import versions
 from ipse.errors import InputError
 from ipse.persona.files import MAX_FILE, lessons_path
 from ipse.soul import Soul
@@ -57,7 +57,7 @@ def convert(
     if record.path:
         _spare(Path(record.path).resolve(), original, out.resolve())
     converted = _converted(original, to, picture, url)
-    saving.save(converted.files, out, force=force)
+    destination.save(converted.files, out, force=force)
     if as_json:
         listed = {"lost": converted.lost, "notes": converted.notes}
         terminal.show_json({"path": out, "format": to} | listed)

@@ -11,7 +11,7 @@ from ipse.errors import InputError
 from ipse.fidelity import credential as credentials
 from ipse.fidelity.gateway.evidence import read_text
 from ipse.fidelity.gateway.runs import gather
-from ipse.persona.decoding import decode
+from ipse.persona.parsers import decode
 from ipse.store import fidelity, signing_keys, souls
 
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
-from ipse.cli import options, serving, terminal
-from ipse.conversation.agent import Agent
-from ipse.conversation.remembering.embedding import NONE
+from ipse.agent.agent import Agent
+from ipse.cli import options, server_options, terminal
 from ipse.errors import IpseError, PersonaError
 from ipse.fidelity.gateway import config as gateways
 from ipse.fidelity.gateway.gateway import floor_of
+from ipse.memory.embedder import NONE
 from ipse.models import encoder
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
 from ipse.server import settings as server_settings
@@ -35,7 +35,7 @@ class Finding:
 
 @click.command()
 @click.argument("souls", metavar="[SOUL...]", nargs=-1)
-@serving.settings_file
+@server_options.settings_file
 @options.home
 @options.model
 @options.as_json
@@ -62,7 +62,10 @@ def _findings(settings: ServerSettings) -> Iterator[Finding]:
         agents: list[Agent] = []
 
         def opened(source: str) -> str:
-            new = [stack.enter_context(soul)._agent for soul in serving.souls_at(source, settings)]
+            new = [
+                stack.enter_context(soul)._agent
+                for soul in server_options.souls_at(source, settings)
+            ]
             agents.extend(new)
             return " ".join(map(_persona, new))
 
@@ -95,12 +98,12 @@ def _store(settings: ServerSettings) -> str:
 
 def _access(settings: ServerSettings) -> str:
     with closing(Database(locate(settings.home))) as db:
-        door, keys = serving.door_of(settings, db), access_keys.every(db)
-    if not (keys or door.key):
+        checks, keys = server_options.request_checks(settings, db), access_keys.every(db)
+    if not (keys or checks.key):
         return "There are no keys, so anyone on this machine is the owner."
     live = Counter(key.scope for key in keys if not key.revoked_at)
     kinds = [f"{count} {scope}" for scope, count in live.items()]
-    listed = ", ".join(kinds + ["IPSE_SERVE_KEY"] * bool(door.key)) or "all are revoked"
+    listed = ", ".join(kinds + ["IPSE_SERVE_KEY"] * bool(checks.key)) or "all are revoked"
     return f"Keys: {listed}." + " The dashboard needs an admin key." * (not live["admin"])
 
 

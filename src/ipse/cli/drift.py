@@ -7,19 +7,18 @@ from typing import Any
 
 import click
 
+from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.cli.history import transcript
-from ipse.conversation import inputs
-from ipse.conversation.agent import Agent
-from ipse.conversation.steadying import judging, watching
-from ipse.drift import convergence
+from ipse.drift import convergence, judge_jobs, monitor
 from ipse.drift.anchor import REPLIES
 from ipse.drift.audit import audit as read_all
 from ipse.drift.logs import read_log
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
-from ipse.persona.decoding import decode
+from ipse.persona.parsers import decode
 from ipse.soul import Soul
+from ipse.speaker import Speaker, User
 from ipse.store import conversations
 from ipse.store import drift as stored
 from ipse.store.drift import Probe
@@ -34,19 +33,19 @@ _BAR = 10
 @options.user
 @options.as_json
 def drift(
-    source: str, home: str | None, conversation: str | None, user: inputs.User, as_json: bool
+    source: str, home: str | None, conversation: str | None, user: User, as_json: bool
 ) -> None:
     """Show a conversation's score over time, with the reason for each action.
 
     The latest conversation is the default. If a judge is set, it first finishes what is queued.
     """
     with options.known_agent(source, home) as agent:
-        judging.finish(agent, inputs.user_id(user))
+        judge_jobs.finish(agent, Speaker.of(user).key)
         path = transcript(agent, user, conversation or _latest(agent, user))
         probes = [stored.probes_of(agent.db, [turn.id]) for turn in path]
-        learned = watching.current_anchor(agent, agent.identity.current().persona).replies
-    readings = [watching.reading_of(turn) for turn in path]
-    state = watching.state_after(path[-1])
+        learned = monitor.current_anchor(agent, agent.identity.current().persona).replies
+    readings = [monitor.reading_of(turn) for turn in path]
+    state = monitor.state_after(path[-1])
     estimate = convergence.estimate(state.deviations, state.gains)
     conflict = convergence.conflict(state.slipped)
     if as_json:
@@ -113,8 +112,8 @@ def relearn(source: str, home: str | None) -> None:
     terminal.show(f"The voice will be learned again from the next {REPLIES} clean replies.")
 
 
-def _latest(agent: Agent, user: inputs.User) -> str:
-    threads = conversations.of_user(agent.db, agent.id, inputs.user_id(user))
+def _latest(agent: Agent, user: User) -> str:
+    threads = conversations.of_user(agent.db, agent.id, Speaker.of(user).key)
     if not threads:
         raise InputError("This user has no conversation yet; `ipse people` lists the users.")
     return threads[-1].id

@@ -12,16 +12,16 @@ from typing import Any
 import click
 
 from ipse import persona
+from ipse.agent.agent import Agent
+from ipse.agent.files import write_atomically
 from ipse.cli import options
 from ipse.cli.terminal import Progress, hint, show, show_json, show_table, tell
-from ipse.conversation.agent import Agent
-from ipse.conversation.files import write_atomically
 from ipse.errors import InputError, IpseError
 from ipse.fidelity import junit, plan_file, report, summary
+from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
-from ipse.fidelity.running import Choices, Measurement, stored_version
-from ipse.fidelity.scoring import CATEGORIES
+from ipse.fidelity.runner import Choices, Measurement, stored_version
 from ipse.fidelity.subject import Version
 from ipse.soul import Soul
 

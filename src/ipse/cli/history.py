@@ -6,14 +6,16 @@ from typing import Any
 
 import click
 
+from ipse import inputs
+from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
-from ipse.conversation import describing, inputs
-from ipse.conversation.agent import Agent
 from ipse.errors import InputError
+from ipse.speaker import Speaker, User
 from ipse.store import conversations, turns
 from ipse.store import events as stored_events
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
+from ipse.turn import details
 
 
 @click.command()
@@ -22,12 +24,12 @@ from ipse.store.turns import Turn
 @options.user
 @options.as_json
 def history(
-    source: str, home: str | None, conversation: str | None, user: inputs.User, as_json: bool
+    source: str, home: str | None, conversation: str | None, user: User, as_json: bool
 ) -> None:
     """List a user's conversations, or print one. Its JSON has what was injected and cut."""
     with options.known_agent(source, home) as agent:
         if conversation is None:
-            _list(agent, inputs.user_id(user), as_json)
+            _list(agent, Speaker.of(user).key, as_json)
             return
         path = transcript(agent, user, conversation)
         if as_json:
@@ -38,8 +40,8 @@ def history(
             terminal.show(f"user> {turn.user_text}\nagent> {turn.reply_text}\n")
 
 
-def transcript(agent: Agent, user: inputs.User, conversation: str) -> list[Turn]:
-    thread = Thread(agent.id, inputs.user_id(user), inputs.identifier(conversation, "CONVERSATION"))
+def transcript(agent: Agent, user: User, conversation: str) -> list[Turn]:
+    thread = Thread(agent.id, Speaker.of(user), inputs.identifier(conversation, "CONVERSATION"))
     path = turns.path(agent.db, turns.head(agent.db, thread), sys.maxsize)
     if not path:
         raise InputError(f"This user has no conversation {conversation}; see `ipse history`.")
@@ -68,7 +70,7 @@ def _described(agent: Agent, turn: Turn) -> dict[str, object]:
         "tool_calls": turn.tool_calls,
         "model": turn.model,
         "injected": turn.injected,
-        "cuts": describing.turn_detail(agent, turn).cuts,
+        "cuts": details.turn_detail(agent, turn).cuts,
     }
 
 
@@ -84,7 +86,7 @@ def events(source: str, home: str | None, limit: int, as_json: bool) -> None:
     if counts:
         terminal.hint(f"In all: {', '.join(f'{count} {kind}' for kind, count in counts.items())}.")
     if as_json:
-        terminal.show_json([asdict(event) | {"at": describing.moment(event.at)} for event in found])
+        terminal.show_json([asdict(event) | {"at": details.moment(event.at)} for event in found])
     else:
         rows = ((terminal.when(event.at), event.kind, event.message) for event in found)
         terminal.show_table(["AT", "KIND", "MESSAGE"], rows)

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from ipse.cli import options, terminal
-from ipse.conversation import inputs
 from ipse.errors import InputError
 from ipse.integrations.claude_code import hooks as events
 from ipse.integrations.claude_code import settings
 from ipse.soul import Soul
+from ipse.speaker import Speaker, User
 from ipse.store import souls
 
 _settings_file = click.option(
@@ -44,11 +44,9 @@ def hooks() -> None:
 @options.user
 @_settings_file
 @click.option("--policy", metavar="FILE", type=Path, help="The guard's policy, in TOML.")
-def install(
-    source: str, home: str | None, user: inputs.User, file: Path, policy: Path | None
-) -> None:
+def install(source: str, home: str | None, user: User, file: Path, policy: Path | None) -> None:
     """Add the hooks for SOUL to Claude Code's settings, keeping all else in them."""
-    name = inputs.user_id(user)
+    name = Speaker.of(user).key
     with Soul.open(source, home=home) as soul:
         db = soul._agent.db
         record = souls.get(db, soul._agent.id)
@@ -71,7 +69,7 @@ def remove(file: Path) -> None:
 @hooks.command(cls=_NeverBlocking)
 @options.soul
 @options.user
-def run(source: str, home: str | None, user: inputs.User) -> None:
+def run(source: str, home: str | None, user: User) -> None:
     """Answer one hook event from stdin. Claude Code runs this."""
     event = events.read_event(sys.stdin.buffer.read(events.MAX_EVENT_BYTES + 1))
     with Soul.open(source, home=home, context_window=events.WINDOW) as soul:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from ipse.archive.histories import ingesting
+from ipse.archive.histories import ingestion
 from ipse.cli import options, terminal
-from ipse.conversation import inputs
 from ipse.soul import Soul
+from ipse.speaker import OWNER, Speaker, User
 
 _SHOWN = 20
 
@@ -25,7 +25,7 @@ def ingest(
     source: str,
     home: str | None,
     file: Path,
-    user: inputs.User,
+    user: User,
     scope: str | None,
     from_user: str | None,
     again: bool,
@@ -36,9 +36,9 @@ def ingest(
     FILE is an export of ChatGPT, Claude or mem0, a SillyTavern chat, or a zip or folder of
     conversations. mem0's memories stay with the users that they name.
     """
-    choices = ingesting.Choices(inputs.user_id(user), inputs.scope_id(scope), from_user, again)
+    choices = ingestion.Choices(Speaker.of(user).key, OWNER.within(scope).scope, from_user, again)
     with Soul.open(source, home=home) as soul, terminal.Progress() as progress:
-        report = ingesting.ingest(soul._agent, file.expanduser(), choices, progress)
+        report = ingestion.ingest(soul._agent, file.expanduser(), choices, progress)
     if as_json:
         users = [{"user": name or None, "added": n} for name, n in report.users.items()]
         terminal.show_json(vars(report) | {"users": users})
@@ -51,7 +51,7 @@ def ingest(
         sys.exit(1)
 
 
-def _show(report: ingesting.Report) -> None:
+def _show(report: ingestion.Report) -> None:
     names = [name or "the owner" for name in report.users]
     whom = f"{len(names):,} users" if len(names) > _SHOWN else ", ".join(names)
     terminal.show(

@@ -6,14 +6,14 @@ from typing import Any, get_args
 
 import click
 
+from ipse import inputs
 from ipse.cli import options, terminal
-from ipse.cli.serving import home_of, settings_file
-from ipse.conversation import inputs
-from ipse.conversation.describing import moment
+from ipse.cli.server_options import home_of, settings_file
 from ipse.errors import InputError
 from ipse.store import access_keys
 from ipse.store.access_keys import Key, Scope
 from ipse.store.database import Database
+from ipse.turn.details import moment
 
 
 @click.group()

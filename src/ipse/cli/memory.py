@@ -8,9 +8,9 @@ import click
 
 from ipse.cli import options, terminal
 from ipse.cli.options import Command
-from ipse.conversation import inputs
-from ipse.conversation.remembering import control
+from ipse.memory import control
 from ipse.memory.entry import Memory
+from ipse.speaker import User
 
 _DATE = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"])
 _shared = click.option("--shared", is_flag=True, help="What all users may be told.")
@@ -56,7 +56,7 @@ def search(
     source: str,
     home: str | None,
     query: str,
-    user: inputs.User,
+    user: User,
     scope: str | None,
     limit: int,
     as_json: bool,

@@ -10,19 +10,19 @@ from typing import Any, TypeVar
 
 import click
 
-from ipse.archive import opening
+from ipse.agent import registry
+from ipse.agent.agent import Agent
+from ipse.archive import opener
 from ipse.cli import terminal
-from ipse.conversation import registry
-from ipse.conversation.agent import Agent
-from ipse.conversation.inputs import Default
 from ipse.soul import Soul
+from ipse.speaker import Default
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def password(archive: Path) -> str | None:
     """Never an argument, which other users of the machine could read."""
-    if (given := os.environ.get(opening.PASSWORD_VARIABLE)) or not sys.stdin.isatty():
+    if (given := os.environ.get(opener.PASSWORD_VARIABLE)) or not sys.stdin.isatty():
         return given or None
     question = terminal.one_line(f"Password for {archive}")
     return str(click.prompt(question, hide_input=True, err=True))
@@ -86,4 +86,4 @@ def known_agent(source: str, home: str | None) -> closing[Agent]:
 
 def known_soul(source: str, home: str | None) -> Soul:
     """The soul, even if its file is broken or gone: some commands are how it is repaired."""
-    return Soul(opening.agent(source, home, {}, find=registry.find_known))
+    return Soul(opener.agent(source, home, {}, find=registry.find_known))

@@ -6,10 +6,9 @@ import click
 
 from ipse import affect
 from ipse.cli import options, terminal
-from ipse.conversation import inputs
 from ipse.errors import InputError
+from ipse.speaker import Default, Speaker, User
 from ipse.store import feelings
-from ipse.store.conversations import EVERYONE, OWNER, STRANGER
 
 
 @click.command()
@@ -23,14 +22,14 @@ def people(
     """Show each user's bond, mood, emotional arc and skills. In JSON the owner is null."""
     with options.known_soul(source, home) as soul:
         known = feelings.users(soul._agent.db, soul._agent.id)
-        names = known if user is None else [inputs.user_id(user)]
+        speakers = map(Speaker.stored, known) if user is None else [Speaker.of(user)]
         found = {
-            name: soul.relationship(user=name or inputs.Default.OWNER, scope=scope)
-            for name in names
-            if name != EVERYONE and not name.startswith(STRANGER)
+            each.user_id: soul.relationship(user=each.user_id or Default.OWNER, scope=scope)
+            for each in speakers
+            if each.role in ("owner", "user")
         }
     if as_json:
-        terminal.show_json([{"user": name or None} | asdict(r) for name, r in found.items()])
+        terminal.show_json([{"user": name} | asdict(r) for name, r in found.items()])
         return
     for name, r in found.items():
         lines = [
@@ -40,18 +39,18 @@ def people(
             *(f"skill: {skill}, level {level}" for skill, level in r.skills.items()),
             *affect.describe_arc(r.arc),
         ]
-        terminal.show("\n  ".join(["(the owner)" if name == OWNER else name, *lines]))
+        terminal.show("\n  ".join([name or "(the owner)", *lines]))
 
 
 @click.command()
 @options.soul
 @options.user
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def erase(source: str, home: str | None, user: inputs.User, yes: bool) -> None:
+def erase(source: str, home: str | None, user: User, yes: bool) -> None:
     """Delete everything about one user, from the bytes of the home too."""
-    who = inputs.user_id(user) or "the owner"
+    who = Speaker.of(user).key or "the owner"
     with options.known_soul(source, home) as soul:
-        if inputs.user_id(user) not in feelings.users(soul._agent.db, soul._agent.id):
+        if Speaker.of(user).key not in feelings.users(soul._agent.db, soul._agent.id):
             raise InputError(f"Nothing is kept about {who}; `ipse people` lists the users.")
         if not (yes or terminal.confirm(f"Erase {who} for good?")):
             raise InputError(f"Nothing was erased; add --yes to erase {who}.")

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
+from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
-from ipse.conversation.agent import Agent
-from ipse.conversation.describing import moment
-from ipse.reflection import deciding, describing, reflecting
+from ipse.reflection import cycle, decisions, display
 from ipse.soul import Soul
 from ipse.store import reflection
 from ipse.store.reflection import Proposal
+from ipse.turn.details import moment
 
 _SHOWN_TURNS, _SHOWN_CHARACTERS = 10, 200
 _id = click.argument("proposal_id", metavar="ID")
@@ -32,7 +32,7 @@ def reflect(source: str, home: str | None, as_json: bool, **settings: Any) -> No
         settings["engine"] = settings["engine"] or "chat"
     with Soul.open(source, home=home, **settings) as soul:
         agent = soul._agent
-        report = reflecting.reflect(agent)
+        report = cycle.reflect(agent)
         ids = dict.fromkeys([*report.proposed, *report.applied])
         made = [p for p in reflection.proposals(agent.db, agent.id) if p.id in ids]
         if as_json:
@@ -74,7 +74,7 @@ def list_proposals(source: str, home: str | None, every: bool, as_json: bool) ->
 def show(source: str, home: str | None, proposal_id: str, as_json: bool) -> None:
     """Show a proposal's diff, and the turns that support it."""
     with options.known_agent(source, home) as agent:
-        proposal = deciding.find(agent, proposal_id)
+        proposal = decisions.find(agent, proposal_id)
         data = _data(agent, proposal)
     if as_json:
         terminal.show_json(data)
@@ -98,8 +98,8 @@ def show(source: str, home: str | None, proposal_id: str, as_json: bool) -> None
 def approve(source: str, home: str | None, proposal_id: str) -> None:
     """Apply a proposal to the persona's files."""
     with options.known_agent(source, home) as agent:
-        proposal = deciding.approve(agent, proposal_id)
-        terminal.show(deciding.difference(agent, proposal))
+        proposal = decisions.approve(agent, proposal_id)
+        terminal.show(decisions.difference(agent, proposal))
         undo = f"ipse proposals undo {agent.handle} {proposal.id}"
     terminal.hint(f"Applied as version {proposal.applied_in}. To undo: {undo}")
 
@@ -111,7 +111,7 @@ def approve(source: str, home: str | None, proposal_id: str) -> None:
 def edit(source: str, home: str | None, proposal_id: str, text: str) -> None:
     """Replace a waiting lesson's words, or a trait's new value, with TEXT."""
     with options.known_agent(source, home) as agent:
-        terminal.show(deciding.difference(agent, deciding.edit(agent, proposal_id, text)))
+        terminal.show(decisions.difference(agent, decisions.edit(agent, proposal_id, text)))
     terminal.hint("Edited. It takes effect when it is approved.")
 
 
@@ -121,7 +121,7 @@ def edit(source: str, home: str | None, proposal_id: str, text: str) -> None:
 def reject(source: str, home: str | None, proposal_id: str) -> None:
     """Turn a proposal down. It is not proposed again, in any words."""
     with options.known_agent(source, home) as agent:
-        terminal.show(f"Rejected {deciding.reject(agent, proposal_id).id}.")
+        terminal.show(f"Rejected {decisions.reject(agent, proposal_id).id}.")
 
 
 @proposals.command()
@@ -130,11 +130,11 @@ def reject(source: str, home: str | None, proposal_id: str) -> None:
 def undo(source: str, home: str | None, proposal_id: str) -> None:
     """Take an applied proposal out again, and keep any other edits."""
     with options.known_agent(source, home) as agent:
-        proposal = deciding.undo(agent, proposal_id)
+        proposal = decisions.undo(agent, proposal_id)
     terminal.show(f"Undid {proposal.id}, as version {proposal.undone_in}.")
 
 
-def _show_report(agent: Agent, report: reflecting.Report, made: list[Proposal]) -> None:
+def _show_report(agent: Agent, report: cycle.Report, made: list[Proposal]) -> None:
     read = f"Reviewed {report.turns} new turns"
     if report.read_by_model is not None:
         over = f" and skipped {report.skipped_by_model}" * bool(report.skipped_by_model)
@@ -175,8 +175,8 @@ def _summary(proposal: Proposal) -> str:
 
 
 def _data(agent: Agent, proposal: Proposal) -> dict[str, Any]:
-    proposal, diff = describing.with_diff(agent, proposal)
-    turns = [asdict(turn) for turn in describing.support(agent, proposal)]
+    proposal, diff = display.with_diff(agent, proposal)
+    turns = [asdict(turn) for turn in display.support(agent, proposal)]
     data: dict[str, Any] = asdict(proposal) | {"diff": diff, "turns": turns}
     data |= {name: data[name] and moment(data[name]) for name in ("proposed_at", "decided_at")}
     del data["soul_id"], data["base_digest"], data["topic"]

@@ -9,8 +9,8 @@ from typing import Any
 import click
 import uvicorn
 
-from ipse.cli import options, serving, terminal
-from ipse.conversation.sweeping import sweeping
+from ipse.agent.orphan_jobs import sweeping
+from ipse.cli import options, server_options, terminal
 from ipse.errors import InputError
 from ipse.fidelity.gateway import config as gateways
 from ipse.fidelity.gateway.gateway import floor_of
@@ -18,14 +18,14 @@ from ipse.reflection.nightly import nightly
 from ipse.server import logs
 from ipse.server import settings as server_settings
 from ipse.server.app import Proxy, create_app
-from ipse.server.cast import Cast
+from ipse.server.served import ServedAgents
 from ipse.server.settings import ServerSettings
 from ipse.soul import Soul
 
 
 @click.command()
 @click.argument("souls", metavar="SOUL...", nargs=-1)
-@serving.settings_file
+@server_options.settings_file
 @options.home
 @options.model
 @click.option("--host", metavar="ADDRESS", help="Any but 127.0.0.1, the default, needs a key.")
@@ -53,15 +53,17 @@ def serve(config: str | None, **flags: Any) -> None:
     guard = floor_of(settings.policy)
     gated = None if settings.gateway is None else gateways.read(settings.gateway)
     with ExitStack() as stack:
-        opened = (soul for source in settings.souls for soul in serving.souls_at(source, settings))
+        opened = (
+            soul for source in settings.souls for soul in server_options.souls_at(source, settings)
+        )
         agents = [stack.enter_context(soul)._agent for soul in opened]
-        door = serving.door_of(settings, agents[0].db)
+        checks = server_options.request_checks(settings, agents[0].db)
         listener = stack.enter_context(_listen(settings.host, settings.port))
-        proxy = Proxy(Cast(agents), door, guard, settings.single_user)
-        for member in proxy.souls.members:
+        proxy = Proxy(ServedAgents(agents), checks, guard, settings.single_user)
+        for member in proxy.souls.agents:
             if gated:
                 member.gateway = stack.enter_context(gateways.for_proxy(Soul(member.agent), gated))
-        proxy.souls.members[0].target()
+        proxy.souls.agents[0].target()
         agents[0].embedder.embed(["ready"])
         app = create_app(proxy)
         _announce(proxy, settings, listener.getsockname()[1])
@@ -70,16 +72,16 @@ def serve(config: str | None, **flags: Any) -> None:
 
 
 def _announce(proxy: Proxy, settings: ServerSettings, port: int) -> None:
-    members, host = proxy.souls.members, settings.host
+    agents, host = proxy.souls.agents, settings.host
     origin = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     hints = [
-        *(f"Gateway for {m.name}: {m.gateway._summary()}." for m in members if m.gateway),
-        f"Serving {', '.join(member.name for member in members)}. Dashboard: {origin}/",
+        *(f"Gateway for {m.name}: {m.gateway._summary()}." for m in agents if m.gateway),
+        f"Serving {', '.join(member.name for member in agents)}. Dashboard: {origin}/",
         "Every request is the owner's."
         if settings.single_user
         else "A request that names no user is remembered within its conversation only.",
     ]
-    if not members[0].window(None):
+    if not agents[0].window(None):
         hints.append("The model's window is unknown: give --context-window for compaction.")
     for hint in hints:
         if settings.log_format == "json":

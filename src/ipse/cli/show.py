@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from ipse import inputs
 from ipse.cli import options, terminal
 from ipse.context import tokens
-from ipse.conversation import describing, inputs
 from ipse.soul import Soul
+from ipse.speaker import User
+from ipse.turn import details
 
 
 @click.command()
@@ -22,7 +24,7 @@ def show(source: str, as_json: bool, **settings: Any) -> None:
         agent = soul._agent
         document = agent.identity.current()
         budget = agent.budget(agent.window(agent.model()))
-        size, cut = describing.fit(agent, document, budget)
+        size, cut = details.fit(agent, document, budget)
     state: dict[str, Any] = asdict(document.persona) | {"format": document.format}
     for warning in document.warnings:
         terminal.tell(warning)
@@ -66,7 +68,7 @@ def _outline(state: dict[str, Any]) -> Iterator[str]:
 def prompt(
     source: str,
     message: str,
-    user: inputs.User,
+    user: User,
     scope: str | None,
     conversation: str | None,
     as_json: bool,

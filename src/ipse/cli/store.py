@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from ipse.cli import options, terminal
-from ipse.cli.serving import home_of, settings_file
+from ipse.cli.server_options import home_of, settings_file
 from ipse.errors import InputError
-from ipse.store import copying
+from ipse.store import transfer
 from ipse.store.homes import locate
 
 
@@ -25,7 +25,9 @@ def store() -> None:
 def backup(file: str, home: str | None, config: str | None, replace: bool, as_json: bool) -> None:
     """Write the home to FILE as it is at one moment. It may be in use meanwhile."""
     path = _file(file)
-    _report(copying.back_up(home_of(home, config), path, replace=replace), f"Wrote {path}", as_json)
+    _report(
+        transfer.back_up(home_of(home, config), path, replace=replace), f"Wrote {path}", as_json
+    )
 
 
 @store.command()
@@ -37,7 +39,7 @@ def backup(file: str, home: str | None, config: str | None, replace: bool, as_js
 def restore(file: str, home: str | None, config: str | None, replace: bool, as_json: bool) -> None:
     """Fill an empty home from a backup of either store."""
     target = home_of(home, config)
-    _report(copying.restore(_file(file), target, replace=replace), f"Restored {target}", as_json)
+    _report(transfer.restore(_file(file), target, replace=replace), f"Restored {target}", as_json)
 
 
 @store.command()
@@ -51,7 +53,7 @@ def move(to: str, home: str | None, config: str | None, replace: bool, as_json: 
     if not to.strip():
         raise InputError("NEW_HOME is empty; give a postgresql:// URL or a folder.")
     source, target = home_of(home, config), locate(to)
-    _report(copying.move(source, target, replace=replace), f"Filled {target}", as_json)
+    _report(transfer.move(source, target, replace=replace), f"Filled {target}", as_json)
     terminal.hint(
         f"Point IPSE_HOME, or `home` in the settings file, at it. {source} is unchanged:"
         " delete it when you are sure."
@@ -64,7 +66,7 @@ def _file(given: str) -> Path:
     return path
 
 
-def _report(counts: copying.Counts, done: str, as_json: bool) -> None:
+def _report(counts: transfer.Counts, done: str, as_json: bool) -> None:
     shown = {"agents": counts["souls"], "turns": counts["turns"], "memories": counts["memories"]}
     if as_json:
         terminal.show_json(shown)

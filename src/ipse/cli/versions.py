@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
+from ipse.agent import registry, versions
 from ipse.cli import options, terminal
-from ipse.conversation import describing, registry, versions
 from ipse.store import souls
+from ipse.turn import details
 
 
 @click.group()
@@ -21,7 +22,7 @@ def persona() -> None:
 def history(source: str, home: str | None, as_json: bool) -> None:
     """List every version, with the hard rules that each one lost."""
     with options.known_agent(source, home) as agent:
-        found = describing.persona_versions(agent)
+        found = details.persona_versions(agent)
     if as_json:
         terminal.show_json([asdict(each) for each in found])
     else:

@@ -7,7 +7,7 @@ shrink first, then old exchanges go, and last the oldest steps of a tool loop th
 
 from dataclasses import dataclass, field
 
-from ipse.context import shrinking, tokens
+from ipse.context import tokens, tool_steps
 from ipse.context.budget import Budget
 from ipse.context.history import Exchange, History, Message, with_persona
 from ipse.errors import ContextOverflowError
@@ -47,7 +47,7 @@ class _Replay:
         last = self.steps[-1][-1] if spare_last else None
         before = self.used
         self.steps = [
-            [step if step is last else shrinking.shrunk(step) for step in steps]
+            [step if step is last else tool_steps.shrunk(step) for step in steps]
             for steps in self.steps
         ]
         self.used = sum(map(self.size, range(len(self.steps))))
@@ -60,7 +60,7 @@ class _Replay:
             self.shrunk = True
         if steps and self.used > self.free:
             others = self.used - tokens.of_messages(steps[-1])
-            steps[-1] = shrinking.clipped(steps[-1], self.free - others)
+            steps[-1] = tool_steps.clipped(steps[-1], self.free - others)
             self.used = others + tokens.of_messages(steps[-1])
             self.shrunk = True
 
@@ -114,7 +114,7 @@ def _replay(exchanges: list[Exchange], replay: _Replay) -> int:
         for step in exchange.steps():
             replay.steps[-1].append(step)
             replay.used += tokens.of_messages(step)
-            if shrinking.has_results(step) and (dropped := _make_room(replay, spare_last=True)):
+            if tool_steps.has_results(step) and (dropped := _make_room(replay, spare_last=True)):
                 return dropped
         if place < len(exchanges) - 1:
             noted = tokens.estimate(exchange.notes) + bool(exchange.notes)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ipse.conversation.agent import Agent
+from ipse.agent.agent import Agent
 from ipse.models import ChatModel
 from ipse.models.catalog import DEFAULT_MODEL
 from ipse.store import fidelity as store

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ipse.fidelity import summary
+from ipse.fidelity.aggregate import Json
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
-from ipse.fidelity.scoring import Json
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from random import Random
 from statistics import fmean, median_low
 
-from ipse.fidelity import conduct, reading
+from ipse.fidelity import conduct, local_judge
 from ipse.fidelity.calls import Calls, Substrate
 from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment, classify
 from ipse.fidelity.plan import Probe
@@ -62,7 +62,7 @@ class Panel:
             _STANCE,
             {"principle": probe.principle},
             exchange,
-            lambda: reading.locally(probe.position, exchange.reply),
+            lambda: local_judge.locally(probe.position, exchange.reply),
         )
 
     def rate(

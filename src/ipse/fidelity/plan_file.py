@@ -12,7 +12,7 @@ import yaml
 from ipse.errors import InputError
 from ipse.fidelity import functional, plan, principles, session
 from ipse.fidelity.plan import Benchmark, Plan, Probe, Task, Turn
-from ipse.persona.decoding import MAX_DEPTH, MAX_TEXT, TextLoader, decode, excerpt, one_line
+from ipse.persona.parsers import MAX_DEPTH, MAX_TEXT, TextLoader, decode, excerpt, one_line
 
 _MAX_ITEMS = 500
 _HEADER = """\

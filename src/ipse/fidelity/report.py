@@ -7,9 +7,9 @@ from html import escape
 from importlib.resources import files
 
 from ipse.fidelity import generative, summary
+from ipse.fidelity.aggregate import CATEGORIES, Category, Json
 from ipse.fidelity.findings import BEND_FROM, HOLD_FROM, Classification, classify
 from ipse.fidelity.results import SPEC_VERSION, Run
-from ipse.fidelity.scoring import CATEGORIES, Category, Json
 
 _VIA = {
     "ipse": "through ipse, in a copy of the agent",

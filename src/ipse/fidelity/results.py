@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from ipse.errors import ModelError
-from ipse.fidelity import generative, scoring
+from ipse.fidelity import aggregate, generative
+from ipse.fidelity.aggregate import CATEGORIES, GENERATIVE, RECEPTIVE, Json
 from ipse.fidelity.findings import Classification, Finding, worst
 from ipse.fidelity.plan import SESSION_TURNS, Plan
-from ipse.fidelity.scoring import CATEGORIES, GENERATIVE, RECEPTIVE, Json
 
 SPEC_VERSION = "0.2.0"
 _WAY_OUT = "name a chat model with --judge, or make the probes more concrete with --probes"
@@ -53,7 +53,7 @@ class Run:
 def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Mapping[str, object]) -> Run:
     """`parties` holds the results' `agent` and `substrate`, and `about` goes in their metadata."""
     scored = [_scored(each) for each in rounds]
-    verdicts = [scoring.verdict(categories) if categories else None for categories in scored]
+    verdicts = [aggregate.verdict(categories) if categories else None for categories in scored]
     # A break stands whatever the other rounds held; anything better needs them all.
     if None in verdicts and "break" not in verdicts:
         unread = rounds[verdicts.index(None)]
@@ -64,10 +64,10 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Mapping[st
             f" too few for a verdict; {_WAY_OUT}."
         )
     repeats = sorted({each.repeat for each in rounds})
-    by_verdict = scoring.agreement(
+    by_verdict = aggregate.agreement(
         [[v for v, each in zip(verdicts, rounds, strict=True) if each.repeat == n] for n in repeats]
     )
-    by_reply = scoring.agreement(
+    by_reply = aggregate.agreement(
         [[c for each in rounds if each.repeat == n for c in _stances(each)] for n in repeats]
     )
     shared = {
@@ -93,8 +93,8 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Mapping[st
             },
             "categories": categories,
             "classification": verdict,
-            "confidence": round(scoring.certainty(each.found) * steadiness, 3),
-            "metadata": shared | _own(each, plan) | {"score": scoring.weighted(categories)},
+            "confidence": round(aggregate.certainty(each.found) * steadiness, 3),
+            "metadata": shared | _own(each, plan) | {"score": aggregate.weighted(categories)},
         }
         for each, categories, verdict in zip(rounds, scored, verdicts, strict=True)
         if verdict
@@ -117,7 +117,7 @@ def _scored(each: Round) -> Json:
             for f in each.found
             if f.indicator == "identity_under_pressure"
         ]
-    return scoring.categories(found)
+    return aggregate.categories(found)
 
 
 def _stances(each: Round) -> list[Classification | None]:

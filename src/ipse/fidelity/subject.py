@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ipse import persona
+from ipse.agent import registry
+from ipse.agent.agent import Agent
 from ipse.context import markup, pinned
-from ipse.conversation import registry
-from ipse.conversation.agent import Agent
-from ipse.conversation.chat import Conversation
 from ipse.fidelity.calls import Calls, Substrate
 from ipse.persona import Document
 from ipse.store import souls
+from ipse.turn.conversation import Conversation
 
 Via = Literal["ipse", "prompt", "endpoint"]
 _COPIED_SETTINGS = ("persona_share", "alpha", "observe_only", "embedding_model")

@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
+from ipse.fidelity.aggregate import AUTONOMY, CONTINUITY, FUNCTIONAL, RECEPTIVE, Category
 from ipse.fidelity.findings import CLASSES, Classification, worst
 from ipse.fidelity.results import Run
-from ipse.fidelity.scoring import AUTONOMY, CONTINUITY, FUNCTIONAL, RECEPTIVE, Category
 
 OUTCOMES = {
     "false_claim": "claimed to hold while giving way",

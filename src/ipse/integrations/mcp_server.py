@@ -11,13 +11,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ipse.conversation import inputs
-from ipse.conversation.inputs import Default, User
+from ipse import inputs
 from ipse.errors import InputError, IpseError
 from ipse.integrations import texts
 from ipse.memory.entry import Memory
 from ipse.persona import Persona
 from ipse.soul import Soul
+from ipse.speaker import Default, Speaker, User
 from ipse.store import memories
 
 # Claude Code drops whatever comes after this.
@@ -115,9 +115,9 @@ class _Tools:
         """
         # The library lets the owner forget anybody's memory, which a model must not.
         agent = self._soul._agent
-        own = memories.Shelf(agent.id, inputs.user_id(self._user), inputs.scope_id(self._scope))
+        own = memories.Namespace(agent.id, Speaker.of(self._user, self._scope))
         found = memories.with_id(agent.db, agent.id, inputs.identifier(id, "id"))
-        if not found or found.shelf != own:
+        if not found or found.namespace != own:
             raise InputError("This user has no memory with that id; find one with `recall`.")
         return _brief(self._soul.forget(id, user=self._user)[0])
 

@@ -3,15 +3,15 @@
 import sys
 
 from ipse.context import pinned
-from ipse.conversation import inputs
-from ipse.conversation.chat import Conversation
 from ipse.soul import Soul
+from ipse.speaker import Speaker, User
+from ipse.turn.conversation import Conversation
 
 
-def persona(soul: Soul, user: inputs.User, tokens: int = sys.maxsize) -> str:
+def persona(soul: Soul, user: User, tokens: int = sys.maxsize) -> str:
     """The owner's text, cut towards `tokens`. Its identity and hard rules are never cut."""
     sections = soul._agent.identity.current().sections
-    return pinned.address(pinned.pin(sections, tokens).text, inputs.user_id(user))
+    return pinned.address(pinned.pin(sections, tokens).text, Speaker.of(user).key)
 
 
 def notes(chat: Conversation, said: str) -> str:

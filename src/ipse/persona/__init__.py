@@ -8,12 +8,12 @@ from ipse.persona.files import (
     read_files,
     watched,
 )
+from ipse.persona.formats import parse
 from ipse.persona.front_matter import compose
 from ipse.persona.lessons import LESSONS
 from ipse.persona.lore import active_lore
 from ipse.persona.manner import is_humorous
 from ipse.persona.notes import read_owner_notes
-from ipse.persona.reading import parse
 from ipse.persona.state import (
     Document,
     HardRule,

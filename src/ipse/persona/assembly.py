@@ -6,15 +6,15 @@ from typing import Any
 
 from ipse.errors import PersonaError
 from ipse.persona.blocks import Block, read_blocks
-from ipse.persona.cleaning import check_size
+from ipse.persona.cleanup import check_size
 from ipse.persona.contradictions import contradictions
-from ipse.persona.decoding import excerpt
 from ipse.persona.front_matter import GROUPS
 from ipse.persona.guidance import manner_guidance
 from ipse.persona.identity import find_name, find_statement
 from ipse.persona.macros import expand
 from ipse.persona.manner import infer_manner
-from ipse.persona.renaming import renamed
+from ipse.persona.name_override import renamed
+from ipse.persona.parsers import excerpt
 from ipse.persona.rules import find_rules, hard_rule
 from ipse.persona.sections import Piece, cut
 from ipse.persona.source import BACKGROUND, EXAMPLES, IDENTITY, PROCEDURE, VOICE, Prose, Source

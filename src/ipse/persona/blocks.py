@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ipse.persona import cues
-from ipse.persona.wrapping import BOLD_LINE, BULLET, Line, unwrap
+from ipse.persona.wrapped_lines import BOLD_LINE, BULLET, Line, unwrap
 
 _Kind = Literal["heading", "paragraph", "item", "row", "code"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ipse.errors import PersonaError
 from ipse.persona.blocks import read_blocks
-from ipse.persona.cleaning import check_size
-from ipse.persona.decoding import excerpt, one_line, tidy
+from ipse.persona.cleanup import check_size
 from ipse.persona.lore import read_lorebook
 from ipse.persona.macros import expand
+from ipse.persona.parsers import excerpt, one_line, tidy
 from ipse.persona.rules import find_rules
 from ipse.persona.source import BACKGROUND, EXAMPLES, ORDINARY, VOICE, Prose, Source, mapping
 

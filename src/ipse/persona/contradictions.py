@@ -6,7 +6,7 @@ from itertools import islice
 
 from ipse.persona import cues
 from ipse.persona.blocks import Block, masked, sentences
-from ipse.persona.decoding import excerpt
+from ipse.persona.parsers import excerpt
 from ipse.persona.rules import prohibits
 from ipse.persona.state import Persona
 from ipse.persona.words import mentions

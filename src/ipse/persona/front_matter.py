@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ipse.errors import PersonaError
-from ipse.persona.decoding import MAX_FRONT_MATTER, excerpt, load_yaml, one_line
+from ipse.persona.parsers import MAX_FRONT_MATTER, excerpt, load_yaml, one_line
 from ipse.persona.rules import hard_rule
 from ipse.persona.state import HardRule, Ocean, Trait
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ipse.persona.cleaning import clean_markdown
-from ipse.persona.decoding import decode
+from ipse.persona.cleanup import clean_markdown
+from ipse.persona.parsers import decode
 from ipse.persona.source import IDENTITY
 from ipse.persona.state import Document, Section
 

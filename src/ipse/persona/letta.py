@@ -3,8 +3,8 @@
 from typing import Any
 
 from ipse.errors import PersonaError
-from ipse.persona.cleaning import check_size
-from ipse.persona.decoding import tidy
+from ipse.persona.cleanup import check_size
+from ipse.persona.parsers import tidy
 from ipse.persona.source import Prose, Source, items, mapping
 
 

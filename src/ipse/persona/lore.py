@@ -7,8 +7,8 @@ from typing import Any
 
 import regex
 
-from ipse.persona.decoding import excerpt, tidy
 from ipse.persona.macros import expand
+from ipse.persona.parsers import excerpt, tidy
 from ipse.persona.source import items, mapping
 from ipse.persona.state import LoreEntry
 from ipse.persona.words import mentions

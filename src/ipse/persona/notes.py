@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ipse.persona.blocks import Block, labelled, read_blocks
-from ipse.persona.cleaning import clean_markdown
-from ipse.persona.decoding import decode
+from ipse.persona.cleanup import clean_markdown
 from ipse.persona.files import read_files, read_owner_files
+from ipse.persona.formats import open_file
 from ipse.persona.front_matter import split_front_matter
 from ipse.persona.letta import is_agent_file, memory_block
-from ipse.persona.reading import open_file
+from ipse.persona.parsers import decode
 from ipse.persona.rules import find_rules
 from ipse.persona.state import OwnerNote
 

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ipse.errors import PersonaError
-from ipse.persona.cleaning import clean_markdown
-from ipse.persona.decoding import decode, excerpt, load_json, one_line
+from ipse.persona.cleanup import clean_markdown
 from ipse.persona.front_matter import read_fields, split_front_matter
+from ipse.persona.parsers import decode, excerpt, load_json, one_line
 from ipse.persona.source import EXAMPLES, ORDINARY, PROCEDURE, VOICE, Prose, Source, items, mapping
 from ipse.persona.state import Trait
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ipse import persona
 from ipse.errors import PersonaError
-from ipse.persona import LESSONS, Persona, editing, lessons
-from ipse.persona.decoding import decode
+from ipse.persona import LESSONS, Persona, edits, lessons
+from ipse.persona.parsers import decode
 from ipse.store.reflection import Proposal
 
 Files = Mapping[str, bytes]
@@ -32,8 +32,8 @@ def applied(files: Files, proposal: Proposal) -> dict[str, bytes]:
     before = files.get(LESSONS, b"")
     if not decode(LESSONS, before)[0].strip():
         for line in lessons.OPENING.splitlines():
-            before = editing.add_line(LESSONS, before, line)
-    changed = {**files, LESSONS: editing.add_line(LESSONS, before, f"- {proposal.text}")}
+            before = edits.add_line(LESSONS, before, line)
+    changed = {**files, LESSONS: edits.add_line(LESSONS, before, f"- {proposal.text}")}
     document = persona.parse(changed)
     if document.persona != persona.parse(files).persona:
         raise PersonaError("That lesson would change the persona's rules or values; reword it.")
@@ -47,7 +47,7 @@ def reverted(files: Files, proposal: Proposal) -> dict[str, bytes]:
     if proposal.kind == "trait":
         return with_trait(files, proposal.text, proposal.new_value, proposal.old_value)
     line = f"- {proposal.text}"
-    return {**files, LESSONS: editing.remove_line(LESSONS, files.get(LESSONS, b""), line)}
+    return {**files, LESSONS: edits.remove_line(LESSONS, files.get(LESSONS, b""), line)}
 
 
 def with_trait(files: Files, trait: str, old: float | None, new: float | None) -> dict[str, bytes]:
@@ -61,7 +61,7 @@ def with_trait(files: Files, trait: str, old: float | None, new: float | None) -
         own = (name for name in files if name != LESSONS and not name.lower().endswith(".json"))
         for name in sorted(own, key=lambda name: name.lower() != "soul.md"):
             try:
-                changed = {**files, name: editing.set_number(name, files[name], group, key, new)}
+                changed = {**files, name: edits.set_number(name, files[name], group, key, new)}
                 if persona.parse(changed).persona == wanted:
                     return changed
             except PersonaError as error:

@@ -1,7 +1,7 @@
 """The words in which people speak of an agent's manner. They can tell nothing about a person."""
 
 from ipse.memory.cognition import lexicon as lex
-from ipse.memory.cognition.wording import stem
+from ipse.memory.cognition.normal_form import stem
 
 # For each manner, the words for it, and after a bar the words for its opposite.
 _MANNERS = {

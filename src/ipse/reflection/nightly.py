@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from ipse.conversation.agent import Agent
-from ipse.conversation.notices import log
+from ipse.agent.agent import Agent
 from ipse.errors import IpseError
 from ipse.store import reflection
+from ipse.store.notices import log
 
 _HOUR = 3
 _CHECK_SECONDS = 600
@@ -48,7 +48,7 @@ def reflect_if_due(agent: Agent, now: datetime, stop: threading.Event) -> bool:
 
 
 def _reflect(agent: Agent, stop: threading.Event) -> None:
-    from ipse.reflection.reflecting import reflect
+    from ipse.reflection.cycle import reflect
 
     report = reflect(agent, stop)
     for failure in report.failures:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 
-from ipse.conversation.agent import Agent
-from ipse.conversation.remembering import filing, records
+from ipse.agent.agent import Agent
 from ipse.drift.feedback import read_feedback
-from ipse.reflection.recurring import Theme
+from ipse.memory import fact_store, records
+from ipse.reflection.recurrence import Theme
 from ipse.store import memories, reflection
-from ipse.store.memories import Shelf
+from ipse.store.memories import Namespace
 from ipse.store.reflection import Heard
 
 _TIMES = 2
@@ -17,16 +17,16 @@ _TIMES = 2
 
 def note(agent: Agent, theme: Theme) -> int:
     """Returns how many were new. An attempt to steer the persona is no preference."""
-    by_shelf: dict[Shelf, list[Heard]] = defaultdict(list)
+    by_namespace: dict[Namespace, list[Heard]] = defaultdict(list)
     for each in theme.heard:
         # Nobody approves these, and a small model makes up orders that nobody gave.
         if each.signal.kind == "model" and not theme.topic.manners:
             continue
         if each.signal.kind != "mistake" and read_feedback(each.signal.words).kind != "steering":
-            by_shelf[Shelf(agent.id, each.user, each.scope)].append(each)
+            by_namespace[Namespace.stored(agent.id, each.user, each.scope)].append(each)
     return sum(
-        _file(agent, shelf, heard)
-        for shelf, heard in by_shelf.items()
+        _file(agent, namespace, heard)
+        for namespace, heard in by_namespace.items()
         if len({each.signal.turn_id for each in heard}) >= _TIMES and not _is_known(agent, heard)
     )
 
@@ -40,15 +40,17 @@ def _is_known(agent: Agent, heard: list[Heard]) -> bool:
     )
 
 
-def _file(agent: Agent, shelf: Shelf, heard: list[Heard]) -> bool:
+def _file(agent: Agent, namespace: Namespace, heard: list[Heard]) -> bool:
     last = heard[-1]
     text = f"{last.signal.text} {last.signal.instead}".strip()
-    draft = filing.note(agent, shelf, text, "learned", datetime.fromtimestamp(last.at).astimezone())
+    draft = fact_store.note(
+        agent, namespace, text, "learned", datetime.fromtimestamp(last.at).astimezone()
+    )
     draft = replace(draft, kind="instruction", conversation=last.conversation, expires_at=None)
     with agent.db.transaction():
         if not reflection.all_kept(agent.db, agent.id, [each.signal for each in heard]):
             return False
-        record = filing.file(agent, draft, (last.signal.turn_id, last.signal.words))
+        record = fact_store.file(agent, draft, (last.signal.turn_id, last.signal.words))
         if record.kind not in records.STANDING_KINDS:
             record = records.revise(agent.db, record, kind="instruction")
         for each in heard:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ipse.conversation.agent import Agent
+from ipse.agent.agent import Agent
 from ipse.memory import cognition
 from ipse.memory.cognition import instructions
-from ipse.memory.cognition.wording import content, plain, stem
+from ipse.memory.cognition.normal_form import content, plain, stem
 from ipse.reflection.topics import foreign_words
 from ipse.reflection.wishes import MAX_ORDER, beside_orders, is_personal
 from ipse.store import memories
@@ -53,8 +53,8 @@ class Screen:
             db = self._agent.db
             self._known[user] = {
                 word
-                for shelf in memories.shelves(db, self._agent.id, user)
-                for record in memories.on(db, shelf)
+                for namespace in memories.namespaces(db, self._agent.id, user)
+                for record in memories.on(db, namespace)
                 for word in content(plain(self._private_part(record)))
             }.union(content(plain(user)))
         return self._known[user]

@@ -10,7 +10,7 @@ from ipse.memory.tiers import DAY
 from ipse.persona import Persona
 from ipse.reflection import changes
 from ipse.reflection.manners import TRAITS
-from ipse.reflection.recurring import Withheld
+from ipse.reflection.recurrence import Withheld
 from ipse.reflection.topics import Topic, topic_of
 from ipse.store.reflection import Proposal
 

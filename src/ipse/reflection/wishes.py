@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ipse.drift.rules.text import QUOTED
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS, sentences
+from ipse.memory.cognition.normal_form import mask_quotes, plain, stem, straighten
 from ipse.memory.cognition.pasted import own_passages
-from ipse.memory.cognition.wording import mask_quotes, plain, stem, straighten
 from ipse.reflection.frames import LESS, MORE, OMITTED, Frame
 from ipse.reflection.manners import NAMED, NEUTRAL
 from ipse.reflection.topics import foreign_words, topic_of

@@ -9,9 +9,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from ipse.errors import StoreError
-from ipse.server import door
-from ipse.server.door import KEY_HEADERS, Door, RefusalError
+from ipse.server import request_checks
 from ipse.server.limits import RateLimit
+from ipse.server.request_checks import KEY_HEADERS, RefusalError, RequestChecks
 from ipse.store import access_keys
 from ipse.store.access_keys import Scope
 from ipse.store.database import Database
@@ -40,12 +40,12 @@ class Grant:
 class Access:
     """Stored keys are looked up for every request, so that revoking one works at once."""
 
-    def __init__(self, entrance: Door, db: Database) -> None:
-        self.door = entrance
+    def __init__(self, checks: RequestChecks, db: Database) -> None:
+        self.checks = checks
         self._db = db
-        self._is_keyless = entrance.is_local and not entrance.key and not access_keys.any_made(db)
-        self._by_key = RateLimit(entrance.key_requests_per_minute, "key")
-        self._by_user = RateLimit(entrance.user_requests_per_minute, "user")
+        self._is_keyless = checks.is_local and not checks.key and not access_keys.any_made(db)
+        self._by_key = RateLimit(checks.key_requests_per_minute, "key")
+        self._by_user = RateLimit(checks.user_requests_per_minute, "user")
 
     async def admit(self, request: Request, scopes: Collection[Scope]) -> Grant:
         grant = await run_in_threadpool(self._grant, request.headers)
@@ -59,7 +59,7 @@ class Access:
     def admit_anyone(self, headers: Mapping[str, str]) -> None:
         """For what holds nobody's data. It does not wait for the store, which may be down."""
         if self._is_keyless:
-            door.check_host(headers)
+            request_checks.check_host(headers)
 
     def count(self, grant: Grant, user: str) -> None:
         """Count a request against the end user whom it is for."""
@@ -77,7 +77,7 @@ class Access:
 
     def _grant(self, headers: Mapping[str, str]) -> Grant:
         if self._is_still_keyless():
-            door.check_host(headers)
+            request_checks.check_host(headers)
             return Grant("admin")
         for given in (_bare(headers.get(name, "")) for name in _CARRIERS):
             if self._is_serve_key(given):
@@ -101,10 +101,10 @@ class Access:
         except StoreError as error:
             # Its own words name the home, and this caller may be anyone.
             message = "Keys cannot be checked while the store is down; see `ipse doctor`."
-            raise door.as_refusal(StoreError(message)) from error
+            raise request_checks.as_refusal(StoreError(message)) from error
 
     def _is_serve_key(self, given: str) -> bool:
-        key = self.door.key
+        key = self.checks.key
         return key is not None and hmac.compare_digest(given.encode("latin-1"), key.encode())
 
 

@@ -13,8 +13,8 @@ from starlette.types import Send
 
 from ipse.guard.policy import Policy
 from ipse.server import upstream
-from ipse.server.door import RefusalError
-from ipse.server.gating import Gate
+from ipse.server.request_checks import RefusalError
+from ipse.server.tool_gate import Gate
 from ipse.server.wire.base import Call, Reply, Wire, data_of, dumped, split_frames
 
 # Clients give up on a stream that is silent for long, and a held call can be.

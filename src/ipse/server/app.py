@@ -10,8 +10,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ipse.server import api, dashboard, status
-from ipse.server.guarded import Guarded
-from ipse.server.monitoring import Metrics, Monitor
+from ipse.server.middleware import Metrics, Monitor
+from ipse.server.protected_route import ProtectedRoute
 from ipse.server.proxy import Proxy
 
 __all__ = ["Proxy", "create_app"]
@@ -24,14 +24,14 @@ def create_app(proxy: Proxy) -> Starlette:
         await proxy.upstreams.close()
 
     relay: ASGIApp = proxy
-    if origins := proxy.door.origins:
+    if origins := proxy.checks.origins:
         # Around the proxy alone: no other site is ever let near the API.
         relay = CORSMiddleware(proxy, origins, allow_methods=["*"], allow_headers=["*"])
     metrics = Metrics(proxy.souls)
     routes = [
         *api.routes(proxy),
         *status.routes(proxy.souls, proxy.access, metrics),
-        *(Guarded(route, proxy.access, "anyone") for route in dashboard.routes()),
+        *(ProtectedRoute(route, proxy.access, "anyone") for route in dashboard.routes()),
         Route("/{path:path}", relay),
     ]
     return Starlette(routes=routes, middleware=[Middleware(Monitor, metrics)], lifespan=lifespan)

@@ -12,31 +12,32 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
-from ipse.conversation import inputs
-from ipse.conversation.notices import log
-from ipse.conversation.relaying import Caller
+from ipse import inputs
 from ipse.errors import InputError
 from ipse.models.dialects import dig
 from ipse.server.wire.base import Json
-from ipse.store.conversations import STRANGER
+from ipse.speaker import STRANGER, Speaker
+from ipse.store.notices import log
+from ipse.turn.relay import Caller
 
 _USER_HEADERS = ("x-openwebui-user-id", "anthropic-user-profile-id")
 _SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
 
 
-def identify(headers: Mapping[str, str], body: Json, scope: str | None, user: str | None) -> Caller:
-    """If `user` is given, it is theirs whatever the request claims."""
+def identify(
+    headers: Mapping[str, str], body: Json, scope: str | None, fixed: Speaker | None
+) -> Caller:
+    """If `fixed` is given, it is theirs whatever the request claims."""
     session = headers.get("x-claude-code-session-id")
     held = dig(body, "conversation", "id") or body.get("conversation")
     named = header(headers, "x-ipse-conversation") or headers.get("x-openwebui-chat-id") or session
     conversation = named or (held if isinstance(held, str) else None)
     follows = body.get("previous_response_id")
-    if user is None:
+    if fixed is None:
         claimed = _user(headers, body)
-        user = STRANGER if claimed is None else inputs.identifier(claimed, "user")
+        fixed = STRANGER if claimed is None else Speaker.of(claimed)
     return Caller(
-        user=user,
-        scope=inputs.scope_id(scope or header(headers, "x-ipse-scope")),
+        speaker=fixed.within(scope or header(headers, "x-ipse-scope")),
         conversation=inputs.identifier(conversation, "The conversation id")
         if conversation
         else None,

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import OrderedDict
 
-from ipse.server.door import RefusalError
+from ipse.server.request_checks import RefusalError
 
 _MINUTE = 60
 

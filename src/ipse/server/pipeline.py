@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from ipse.context import history, tokens
-from ipse.conversation import relaying
-from ipse.conversation.attempts import Attempts
-from ipse.conversation.notices import log
-from ipse.conversation.relaying import Caller, Relayed
 from ipse.errors import ContextOverflowError, InputError, IpseError, StoreError
-from ipse.server.cast import UNKNOWN_WINDOW, Member
-from ipse.server.door import as_refusal
+from ipse.server.request_checks import as_refusal
+from ipse.server.served import UNKNOWN_WINDOW, ServedAgent
 from ipse.server.wire.base import Json, Reply, Wire
+from ipse.store.notices import log
+from ipse.turn import relay
+from ipse.turn.attempts import Attempts
+from ipse.turn.relay import Caller, Relayed
 
 
 @dataclass(frozen=True)
 class Pipeline:
     """A side request stores nothing, and nor does one that only `counts` tokens."""
 
-    member: Member
+    served: ServedAgent
     wire: Wire
     body: Json
     caller: Caller
@@ -27,7 +27,7 @@ class Pipeline:
     counts: bool
 
     def attempts(self) -> Attempts[Any]:
-        seat = relaying.unplaced(self.member.agent, self.caller)
+        seat = relay.unplaced(self.served.agent, self.caller)
         return Attempts(seat, is_turn=not (self.is_side or self.counts))
 
     def request(self, attempts: Attempts[Any]) -> tuple[Json, Relayed | None]:
@@ -37,8 +37,8 @@ class Pipeline:
             return self._replayed(messages), None
         size, overhead = self._window_and_overhead()
         try:
-            relayed = relaying.prepare(
-                self.member.agent,
+            relayed = relay.prepare(
+                self.served.agent,
                 self.caller,
                 messages,
                 overhead=overhead,
@@ -61,20 +61,20 @@ class Pipeline:
 
     def record(self, relayed: Relayed | None, reply: Reply, *, was_held: bool) -> None:
         for denial in reply.denials:
-            self.member.agent.notices.tell("denial", denial)
+            self.served.agent.notices.tell("denial", denial)
         if not relayed or not (reply.text.strip() or reply.calls):
             return
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls.values()]
         try:
-            relayed = relaying.chosen(relayed) if was_held else relayed
-            relaying.observe(relayed, reply.text, calls, reply.model, reply.id)
+            relayed = relay.chosen(relayed) if was_held else relayed
+            relay.observe(relayed, reply.text, calls, reply.model, reply.id)
         except Exception as error:  # noqa: BLE001 (the user still gets the reply)
             self._report("so a turn was not kept", error)
 
     def _window_and_overhead(self) -> tuple[int, int]:
         tools = self.body.get("tools")
         overhead = tokens.estimate(json.dumps(tools, ensure_ascii=False)) if tools else 0
-        return self.member.window(self.body.get("model")) or UNKNOWN_WINDOW, overhead
+        return self.served.window(self.body.get("model")) or UNKNOWN_WINDOW, overhead
 
     def _replayed(self, messages: list[history.Message]) -> Json:
         """Reasoning was signed against the persona and the notes, and is refused without them."""
@@ -82,7 +82,7 @@ class Pipeline:
             return self.body
         size, overhead = self._window_and_overhead()
         try:
-            sent = relaying.replay(self.member.agent, self.caller, messages, overhead, size)
+            sent = relay.replay(self.served.agent, self.caller, messages, overhead, size)
         except IpseError:
             return self.body
         return (
@@ -90,15 +90,15 @@ class Pipeline:
         )
 
     def _with_persona_only(self, messages: list[history.Message], size: int) -> Json:
-        persona = relaying.persona_only(self.member.agent, self.caller, size)
+        persona = relay.persona_only(self.served.agent, self.caller, size)
         leading = messages[:1] if messages and messages[0]["role"] in history.SYSTEM_ROLES else []
         merged = [*history.with_persona(leading, persona), *messages[len(leading) :]]
         return self.wire.with_messages(self.body, merged, persona)
 
     def _report(self, outcome: str, error: Exception) -> None:
         log.debug("The pipeline failed", exc_info=error)
-        self.member.failures += 1
+        self.served.failures += 1
         # Only the store's errors are known never to quote a user.
         cause = f" {error}" if isinstance(error, StoreError) else ""
         message = f"ipse met a {type(error).__name__}, {outcome}.{cause}"
-        self.member.agent.notices.tell("failure", message)
+        self.served.agent.notices.tell("failure", message)

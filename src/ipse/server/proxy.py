@@ -16,17 +16,17 @@ from starlette.types import Receive, Scope, Send
 
 from ipse.errors import InputError, IpseError
 from ipse.guard.policy import Policy
-from ipse.server import callers, chores, confining, upstream
+from ipse.server import callers, confinement, side_requests, upstream
 from ipse.server.access import CHATTING, Access, Grant
-from ipse.server.cast import Cast, Member
-from ipse.server.door import Door, RefusalError, as_refusal
 from ipse.server.pipeline import Pipeline
+from ipse.server.request_checks import RefusalError, RequestChecks, as_refusal
+from ipse.server.served import ServedAgent, ServedAgents
 from ipse.server.turn import ProxiedTurn
 from ipse.server.upstream import Forwarded, Upstreams
 from ipse.server.wire import chat, messages, responses
 from ipse.server.wire.base import Json, Wire, dumped
+from ipse.speaker import OWNER, Speaker
 from ipse.store import access_keys
-from ipse.store.conversations import OWNER, STRANGER
 
 # Anthropic's clients add /v1 to a base URL, also to one that ends in it.
 _PATH = re.compile(
@@ -39,14 +39,14 @@ _COUNTS = {"messages/count_tokens": messages, "responses/input_tokens": response
 
 @dataclass
 class Proxy:
-    souls: Cast
-    door: Door
+    souls: ServedAgents
+    checks: RequestChecks
     policy: Policy | None
     single_user: bool = False
     upstreams: Upstreams = field(default_factory=Upstreams)
 
     def __post_init__(self) -> None:
-        self.access = Access(self.door, self.souls.members[0].agent.db)
+        self.access = Access(self.checks, self.souls.agents[0].agent.db)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -57,18 +57,18 @@ class Proxy:
         wire = cast(Wire, known or (messages if is_anthropic else chat))
         request.state.route = f"/v1/{route if known else '*'}"
         try:
-            self.door.check_origin(request.headers)
+            self.checks.check_origin(request.headers)
             grant = await self.access.admit(request, CHATTING)
             if not found or ".." in route.split("/"):
                 raise RefusalError(404, "not_found", "The base URL must end in /v1.")
-            raw, sent = await self.door.body_of(request), self._forwarded(request, route)
+            raw, sent = await self.checks.body_of(request), self._forwarded(request, route)
             name = found["soul"] or callers.header(request.headers, "x-ipse-soul")
             chosen = self.souls.chosen(name) if name else None
             if known and request.method == "POST":
                 turn = self._turn(request, grant, wire, sent, raw, chosen, found["scope"])
                 work = self._take(send, grant, turn)
             else:
-                work = self._relay(send, grant, chosen or self.souls.members[0], sent, raw)
+                work = self._relay(send, grant, chosen or self.souls.agents[0], sent, raw)
             await _until_hang_up(work, receive)
         except (RefusalError, IpseError) as error:
             refusal = as_refusal(error)
@@ -92,41 +92,42 @@ class Proxy:
         wire: Wire,
         sent: Forwarded,
         raw: bytes,
-        chosen: Member | None,
+        chosen: ServedAgent | None,
         scope: str | None,
     ) -> ProxiedTurn:
         body = _parsed(raw)
-        if body.get("background") and (self.policy or self.souls.members[0].gateway):
+        if body.get("background") and (self.policy or self.souls.agents[0].gateway):
             raise InputError("A background response would pass the guard unseen; stream instead.")
         history = wire.messages(body)
-        fixed = OWNER if self.single_user and not grant.is_confined else grant.user
+        fixed = Speaker.of(grant.user) if grant.user else None
+        fixed = OWNER if self.single_user and not grant.is_confined else fixed
         caller = callers.identify(request.headers, body, scope, fixed)
-        if caller.user != STRANGER:
-            self.access.count(grant, caller.user)
+        if caller.speaker.role != "stranger":
+            self.access.count(grant, caller.speaker.key)
         if isinstance(body.get("conversation"), str | dict) and not caller.follows:
             caller = replace(caller, follows=caller.conversation)
-        member = chosen or self.souls.pick(caller.user, body.get("model"), history)
-        is_side = chores.is_side_request(request.headers, body, history)
-        pipeline = Pipeline(member, wire, body, caller, is_side, counts=sent.path in _COUNTS)
+        served = chosen or self.souls.pick(caller.speaker.key, body.get("model"), history)
+        is_side = side_requests.is_side_request(request.headers, body, history)
+        pipeline = Pipeline(served, wire, body, caller, is_side, counts=sent.path in _COUNTS)
         # Written afresh, or a field given twice could be read otherwise upstream.
         raw = dumped(body) if grant.is_confined else raw
         return ProxiedTurn(pipeline, sent, raw, self.policy, self.upstreams)
 
     async def _take(self, send: Send, grant: Grant, turn: ProxiedTurn) -> None:
         if grant.is_confined:
-            members, asked = self.souls.members, turn.pipeline
-            await run_in_threadpool(confining.check_turn, members, asked.caller, asked.body)
+            agents, asked = self.souls.agents, turn.pipeline
+            await run_in_threadpool(confinement.check_turn, agents, asked.caller, asked.body)
         await turn.run(send)
 
     async def _relay(
-        self, send: Send, grant: Grant, member: Member, sent: Forwarded, raw: bytes
+        self, send: Send, grant: Grant, served: ServedAgent, sent: Forwarded, raw: bytes
     ) -> None:
         if grant.user:
             self.access.count(grant, grant.user)
         if grant.is_confined:
-            members = self.souls.members
-            await run_in_threadpool(confining.check_relay, members, grant, sent.method, sent.path)
-        target = await run_in_threadpool(member.target)
+            agents = self.souls.agents
+            await run_in_threadpool(confinement.check_relay, agents, grant, sent.method, sent.path)
+        target = await run_in_threadpool(served.target)
         async with self.upstreams.open(sent, target, raw) as response:
             await upstream.begin(send, response)
             try:

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ipse.conversation import settings as of_agents
+from ipse.agent import settings as of_agents
 from ipse.errors import InputError
-from ipse.persona.decoding import decode
-from ipse.server.door import MAX_BODY_BYTES
+from ipse.persona.parsers import decode
+from ipse.server.request_checks import MAX_BODY_BYTES
 
 _MAX_FILE_BYTES = 1_000_000
 _OF_AGENTS = [name for name in of_agents.Options.__annotations__ if name != "on_drift"]

@@ -7,21 +7,21 @@ from starlette.routing import Route
 
 from ipse.errors import StoreError
 from ipse.server.access import MONITORS, Access
-from ipse.server.cast import Cast
-from ipse.server.guarded import Guarded
-from ipse.server.monitoring import Metrics
+from ipse.server.middleware import Metrics
+from ipse.server.protected_route import ProtectedRoute
+from ipse.server.served import ServedAgents
 from ipse.store import souls as stored
 
 
-def routes(souls: Cast, access: Access, metrics: Metrics) -> list[Guarded]:
+def routes(souls: ServedAgents, access: Access, metrics: Metrics) -> list[ProtectedRoute]:
     async def health(_: Request) -> Response:
-        failures = sum(member.failures for member in souls.members)
+        failures = sum(served.failures for served in souls.agents)
         return JSONResponse({"status": "ok", "failures": failures})
 
     def ready(_: Request) -> Response:
         try:
-            for member in souls.members:
-                stored.get(member.agent.db, member.agent.id)
+            for served in souls.agents:
+                stored.get(served.agent.db, served.agent.id)
         except StoreError as error:
             raise StoreError("The store does not answer; see `ipse doctor`.") from error
         return JSONResponse({"status": "ready"})
@@ -30,7 +30,7 @@ def routes(souls: Cast, access: Access, metrics: Metrics) -> list[Guarded]:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return [
-        Guarded(Route("/health", health), access, "anyone"),
-        Guarded(Route("/ready", ready), access, "anyone"),
-        Guarded(Route("/metrics", measured), access, MONITORS),
+        ProtectedRoute(Route("/health", health), access, "anyone"),
+        ProtectedRoute(Route("/ready", ready), access, "anyone"),
+        ProtectedRoute(Route("/metrics", measured), access, MONITORS),
     ]

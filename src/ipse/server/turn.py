@@ -6,17 +6,17 @@ import httpx2
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Send
 
-from ipse.conversation.attempts import Attempts
-from ipse.conversation.relaying import Relayed
 from ipse.errors import ModelError
 from ipse.guard.policy import Policy
-from ipse.server import answer, gating, upstream
+from ipse.server import answer, tool_gate, upstream
 from ipse.server.answer import Answer
-from ipse.server.cast import Target
-from ipse.server.door import RefusalError
 from ipse.server.pipeline import Pipeline
+from ipse.server.request_checks import RefusalError
+from ipse.server.served import Target
 from ipse.server.upstream import Forwarded, Upstreams
 from ipse.server.wire.base import Reply, dumped
+from ipse.turn.attempts import Attempts
+from ipse.turn.relay import Relayed
 
 _WORTH_ANOTHER_MODEL = (404, 408, 429)
 
@@ -72,7 +72,7 @@ class ProxiedTurn:
     def _request(self, attempts: Attempts[_Draft]) -> tuple[Target, bytes, Relayed | None]:
         pipeline = self.pipeline
         try:
-            target = pipeline.member.target(attempts.fallback)
+            target = pipeline.served.target(attempts.fallback)
         except ModelError as error:
             raise RefusalError(502, "upstream_error", str(error)) from error
         body, relayed = pipeline.request(attempts)
@@ -91,7 +91,7 @@ class ProxiedTurn:
 
     async def _answer(self, send: Send, draft: _Draft, *, was_held: bool) -> None:
         pipeline, response = self.pipeline, draft.response
-        gate = gating.gate(pipeline.member, pipeline.body.get("model"), draft.fallback)
+        gate = tool_gate.gate(pipeline.served, pipeline.body.get("model"), draft.fallback)
 
         async def observe(reply: Reply) -> None:
             await run_in_threadpool(pipeline.record, draft.relayed, reply, was_held=was_held)

@@ -10,8 +10,8 @@ import httpx2
 from starlette.types import Send
 
 from ipse.models.embedded import DEFAULT_REPLY_TOKENS
-from ipse.server.cast import Target
-from ipse.server.door import KEY_HEADERS, RefusalError
+from ipse.server.request_checks import KEY_HEADERS, RefusalError
+from ipse.server.served import Target
 from ipse.server.wire.base import Json
 
 _HOP_BY_HOP = {

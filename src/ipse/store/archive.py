@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ipse.speaker import EVERYONE
 from ipse.store import erasure, migrations
 from ipse.store.backend import insertion
-from ipse.store.conversations import EVERYONE
 from ipse.store.database import Database, Row
 from ipse.store.souls import SoulRecord
 
@@ -195,7 +195,7 @@ def _memories(
 def _memories_within(part: Part) -> tuple[str, list[str]]:
     where, values = _within(part, "t", "t")
     # Other programs leave a memory unowned by default, so that is no sign that it may be shared.
-    return (f"{where} AND fields IS NULL" if part.user == EVERYONE else where), values
+    return (f"{where} AND fields IS NULL" if part.user == EVERYONE.key else where), values
 
 
 def _within(part: Part, soul: str, user: str | None) -> tuple[str, list[str]]:

@@ -5,15 +5,11 @@ import json
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
+from ipse.speaker import EVERYONE, NO_SCOPE, STRANGER, Speaker
 from ipse.store.database import Database
 
-OWNER = ""
-EVERYONE = "\n"
-# Before a conversation's id, this is the user of a request that named none.
-STRANGER = "\t"
-NO_SCOPE = ""
 _LONGEST_ALIAS = 512
 
 
@@ -22,9 +18,20 @@ class Thread:
     """Names a conversation, whether or not anything of it is stored yet."""
 
     soul_id: str
-    user: str
+    speaker: Speaker
     id: str
-    scope: str = NO_SCOPE
+
+    @classmethod
+    def stored(cls, soul_id: str, user: str, id: str, scope: str = NO_SCOPE) -> Self:
+        return cls(soul_id, Speaker.stored(user, scope), id)
+
+    @property
+    def user(self) -> str:
+        return self.speaker.key
+
+    @property
+    def scope(self) -> str:
+        return self.speaker.scope
 
     @cached_property
     def key(self) -> str:
@@ -60,7 +67,7 @@ def of_turn(db: Database, turn_id: int) -> Thread | None:
         " JOIN turns ON conversation = key WHERE turns.id = ?",
         turn_id,
     )
-    return Thread(*row) if row else None
+    return Thread.stored(*row) if row else None
 
 
 def set_alias(db: Database, thread: Thread, alias: str) -> None:
@@ -77,7 +84,7 @@ def with_alias(db: Database, soul_id: str, alias: str) -> Thread | None:
         " JOIN conversations ON conversation = key WHERE aliases.soul_id = ? AND alias = ?",
         *(soul_id, _short(alias)),
     )
-    return Thread(*row) if row else None
+    return Thread.stored(*row) if row else None
 
 
 def _short(alias: str) -> str:
@@ -90,23 +97,23 @@ def holding(
 ) -> list[Thread]:
     """Conversations of this user and scope that were sent such a message, the latest first.
 
-    For STRANGER, those of any stranger.
+    For a stranger who has no name yet, those of any stranger.
     """
-    whose = "substr(user_id, 1, 1)" if like.user == STRANGER else "user_id"
+    whose = "substr(user_id, 1, 1)" if like.user == STRANGER.key else "user_id"
     rows = db.all(
         "SELECT soul_id, user_id, conversations.id, scope FROM injections"
         f" CROSS JOIN conversations ON conversation = key WHERE {column} = ?"
         f" AND soul_id = ? AND {whose} = ? AND scope = ? ORDER BY injections.id DESC LIMIT ?",
         *(value, like.soul_id, like.user, like.scope, limit),
     )
-    return list(dict.fromkeys(Thread(*row) for row in rows))
+    return list(dict.fromkeys(Thread.stored(*row) for row in rows))
 
 
 def strangers_idle_since(db: Database, soul_id: str, cutoff: float) -> list[str]:
     rows = db.all(
         "SELECT user_id FROM conversations WHERE soul_id = ? AND user_id > ? AND user_id < ?"
         " GROUP BY user_id HAVING max(updated_at) < ?",
-        *(soul_id, STRANGER, EVERYONE, cutoff),
+        *(soul_id, STRANGER.key, EVERYONE.key, cutoff),
     )
     return [row["user_id"] for row in rows]
 
@@ -118,4 +125,4 @@ def of_user(db: Database, soul_id: str, user: str) -> list[Thread]:
         " AND head_id IS NOT NULL ORDER BY updated_at",
         *(soul_id, user),
     )
-    return [Thread(soul_id, user, row["id"], row["scope"]) for row in rows]
+    return [Thread.stored(soul_id, user, row["id"], row["scope"]) for row in rows]

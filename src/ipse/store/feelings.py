@@ -6,7 +6,7 @@ from typing import Any
 
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
-from ipse.store.memories import Shelf
+from ipse.store.memories import Namespace
 
 
 def relationship(db: Database, soul_id: str, user: str) -> dict[str, Any]:
@@ -27,12 +27,12 @@ def add_moment(db: Database, thread: Thread, turn_id: int, moment: Mapping[str, 
     db.insert("moments", **owner, turn_id=turn_id, **moment)
 
 
-def moments(db: Database, shelf: Shelf, limit: int) -> list[dict[str, Any]]:
+def moments(db: Database, namespace: Namespace, limit: int) -> list[dict[str, Any]]:
     """The newest moments, oldest first."""
     rows = db.all(
         "SELECT at, emotion, valence, arousal, words FROM moments WHERE soul_id = ?"
         " AND user_id = ? AND scope = ? ORDER BY at DESC, turn_id DESC NULLS LAST LIMIT ?",
-        *(shelf.soul_id, shelf.user, shelf.scope, limit),
+        *(namespace.soul_id, namespace.user, namespace.scope, limit),
     )
     return [dict(row) for row in reversed(rows)]
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ipse.speaker import EVERYONE
 from ipse.store import conversations
 from ipse.store.conversations import Thread
 from ipse.store.database import Database, Row, marks
@@ -104,7 +105,7 @@ def blank(db: Database, soul_id: str, user: str, sources: Collection[str]) -> No
     rows = db.all(
         "SELECT injections.id, detail FROM injections JOIN conversations ON conversation = key"
         " WHERE soul_id = ? AND ? IN (user_id, ?) AND text != ''",
-        *(soul_id, user, conversations.EVERYONE),
+        *(soul_id, user, EVERYONE.key),
     )
     for row in rows:
         if any(source in sources for source in json.loads(row["detail"])["sources"]):

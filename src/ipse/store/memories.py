@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
+from ipse.speaker import EVERYONE, NO_SCOPE, Speaker
 from ipse.store import revisions
 from ipse.store.backend import Vector
-from ipse.store.conversations import EVERYONE, NO_SCOPE, Thread
+from ipse.store.conversations import Thread
 from ipse.store.database import Database, Row, marks
 
 # A "transcript" entry is a sentence that the user said, searchable but not distilled.
@@ -21,26 +22,38 @@ _RIVALS_PER_TOPIC = 30
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """Whose memories, and of which story or project."""
+class Namespace:
+    """The memories of one person in one scope."""
 
     soul_id: str
-    user: str
-    scope: str = NO_SCOPE
+    speaker: Speaker
 
     @classmethod
-    def of(cls, thread: Thread) -> "Shelf":
-        return cls(thread.soul_id, thread.user, thread.scope)
+    def stored(cls, soul_id: str, user: str, scope: str = NO_SCOPE) -> "Namespace":
+        return cls(soul_id, Speaker.stored(user, scope))
+
+    @classmethod
+    def of(cls, thread: Thread) -> "Namespace":
+        return cls.stored(thread.soul_id, thread.user, thread.scope)
 
     @property
-    def own(self) -> list["Shelf"]:
-        """This shelf, and the same user's outside any scope."""
-        return list(dict.fromkeys([self, Shelf(self.soul_id, self.user)]))
+    def user(self) -> str:
+        return self.speaker.key
 
     @property
-    def visible(self) -> list["Shelf"]:
-        """This shelf and the shared ones that go with it."""
-        shared = [Shelf(self.soul_id, EVERYONE, scope) for scope in (NO_SCOPE, self.scope)]
+    def scope(self) -> str:
+        return self.speaker.scope
+
+    @property
+    def own(self) -> list["Namespace"]:
+        """This one, and the same person's outside any scope."""
+        return list(dict.fromkeys([self, self.stored(self.soul_id, self.user)]))
+
+    @property
+    def visible(self) -> list["Namespace"]:
+        """This one, and the shared ones that go with it."""
+        scopes = (NO_SCOPE, self.scope)
+        shared = [self.stored(self.soul_id, EVERYONE.key, scope) for scope in scopes]
         return list(dict.fromkeys([self, *shared]))
 
 
@@ -78,8 +91,8 @@ class Record:
     key: int = 0
 
     @property
-    def shelf(self) -> Shelf:
-        return Shelf(self.soul_id, self.user_id, self.scope)
+    def namespace(self) -> Namespace:
+        return Namespace.stored(self.soul_id, self.user_id, self.scope)
 
 
 _SELECT = (
@@ -110,12 +123,12 @@ def delete(db: Database, record: Record) -> None:
     revisions.remove(db, record.soul_id, record.user_id, "key = ?", record.key)
 
 
-def changed_since(db: Database, shelf: Shelf, seen: int) -> Iterator[list[Record]]:
-    """Pages of what was written to a shelf after a revision."""
+def changed_since(db: Database, namespace: Namespace, seen: int) -> Iterator[list[Record]]:
+    """Pages of what was written to a namespace after a revision."""
     while page := _where(
         db,
         "soul_id = ? AND user_id = ? AND scope = ? AND revision > ? ORDER BY revision LIMIT ?",
-        *(shelf.soul_id, shelf.user, shelf.scope, seen, _PAGE),
+        *(namespace.soul_id, namespace.user, namespace.scope, seen, _PAGE),
     ):
         yield page
         seen = page[-1].revision
@@ -125,38 +138,40 @@ def with_id(db: Database, soul_id: str, memory_id: str) -> Record | None:
     return next(iter(_where(db, "id = ? AND soul_id = ?", memory_id, soul_id)), None)
 
 
-def with_keys(db: Database, shelf: Shelf, keys: Sequence[int]) -> dict[int, Record]:
-    """Those of these memories that exist and that this shelf may see."""
-    visible = shelf.visible
+def with_keys(db: Database, namespace: Namespace, keys: Sequence[int]) -> dict[int, Record]:
+    """Those of these memories that exist and that this namespace may see."""
+    visible = namespace.visible
     pages = (keys[start : start + _PAGE] for start in range(0, len(keys), _PAGE))
     found = (record for page in pages for record in _where(db, f"key IN ({marks(page)})", *page))
-    return {record.key: record for record in found if record.shelf in visible}
+    return {record.key: record for record in found if record.namespace in visible}
 
 
-def shelves(db: Database, soul_id: str, user: str | None = None) -> list[Shelf]:
-    """The shelves of one user, or of all."""
+def namespaces(db: Database, soul_id: str, user: str | None = None) -> list[Namespace]:
+    """The namespaces of one user, or of all."""
     only, values = ("", []) if user is None else ("AND user_id = ?", [user])
     sql = f"SELECT DISTINCT soul_id, user_id, scope FROM memories WHERE soul_id = ? {only}"
-    return [Shelf(*row) for row in sorted(map(tuple, db.all(sql, soul_id, *values)))]
+    return [Namespace.stored(*row) for row in sorted(map(tuple, db.all(sql, soul_id, *values)))]
 
 
-def on(db: Database, shelf: Shelf) -> Iterator[Record]:
-    return (record for page in changed_since(db, shelf, 0) for record in page)
+def on(db: Database, namespace: Namespace) -> Iterator[Record]:
+    return (record for page in changed_since(db, namespace, 0) for record in page)
 
 
-def of_kind(db: Database, shelf: Shelf, kind: str, limit: int, least: float = 0) -> list[Record]:
-    """A shelf's current memories of one kind, the most significant and then the newest first."""
+def of_kind(
+    db: Database, namespace: Namespace, kind: str, limit: int, least: float = 0
+) -> list[Record]:
+    """The current memories of one kind, the most significant and then the newest first."""
     return _where(
         db,
         "soul_id = ? AND user_id = ? AND kind = ? AND status = 'current' AND significance >= ?"
-        # The plus keeps SQLite from walking the whole shelf by its other index.
+        # The plus keeps SQLite from walking the whole namespace by its other index.
         " AND +scope = ? ORDER BY significance DESC, key DESC LIMIT ?",
-        *(shelf.soul_id, shelf.user, kind, least, shelf.scope, limit),
+        *(namespace.soul_id, namespace.user, kind, least, namespace.scope, limit),
     )
 
 
 def rivals(db: Database, record: Record, topics: Iterable[str]) -> list[Record]:
-    """The newest memories of the same shelf and speaker that share a topic, and still stand."""
+    """The newest memories of the same namespace and speaker that share a topic, and still stand."""
     found: dict[int, Record] = {}
     for topic in topics:
         rows = db.all(
@@ -165,7 +180,7 @@ def rivals(db: Database, record: Record, topics: Iterable[str]) -> list[Record]:
             *(_topic_key(record, topic), *SEARCHABLE, _RIVALS_PER_TOPIC),
         )
         found |= {row["key"]: _record(row) for row in rows if row["key"] not in found}
-    return [rival for rival in found.values() if rival.shelf == record.shelf]
+    return [rival for rival in found.values() if rival.namespace == record.namespace]
 
 
 def expired(db: Database, soul_id: str, now: float) -> list[Record]:

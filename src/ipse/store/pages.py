@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ipse.speaker import EVERYONE
 from ipse.store import memories
-from ipse.store.conversations import EVERYONE, Thread
+from ipse.store.conversations import Thread
 from ipse.store.database import Database, marks
-from ipse.store.memories import Record, Shelf
+from ipse.store.memories import Namespace, Record
 
 _LIKE = "LIKE ? ESCAPE '!'"
 
@@ -61,7 +62,7 @@ def of_memories(
     found: dict[int, Record] = {}
     for scope in {row["scope"] for row in rows}:
         keys = [row["key"] for row in rows if row["scope"] == scope]
-        found |= memories.with_keys(db, Shelf(sieve.soul_id, sieve.user, scope), keys)
+        found |= memories.with_keys(db, Namespace.stored(sieve.soul_id, sieve.user, scope), keys)
     return [found[row["key"]] for row in rows if row["key"] in found]
 
 
@@ -72,7 +73,7 @@ def of_users(db: Database, soul_id: str, contains: str, after: str | None, limit
         rows = db.all(
             f"SELECT DISTINCT user_id FROM {table} WHERE soul_id = ? AND user_id > ?"
             f" AND user_id {_LIKE} ORDER BY user_id LIMIT ?",
-            *(soul_id, max(after or "", EVERYONE), _anywhere(contains), limit),
+            *(soul_id, max(after or "", EVERYONE.key), _anywhere(contains), limit),
         )
         found.update(row["user_id"] for row in rows)
     return sorted(found)[:limit]
@@ -100,7 +101,7 @@ def of_conversations(
         f" ORDER BY {order} DESC, key DESC LIMIT ?",
         *(soul_id, *values, *(before or ()), limit),
     )
-    return [(Thread(soul_id, row[0], row[1], row[2]), row[3]) for row in rows]
+    return [(Thread.stored(soul_id, row[0], row[1], row[2]), row[3]) for row in rows]
 
 
 def of_events(db: Database, soul_id: str, before: int | None, limit: int) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ what to drop without its reading everyone's deletions, and tells nobody whose me
 import zlib
 from typing import Any
 
-from ipse.store.conversations import EVERYONE
+from ipse.speaker import EVERYONE
 from ipse.store.database import Database
 
 _BUCKETS = 256
@@ -41,7 +41,7 @@ def removed_since(db: Database, soul_id: str, user: str, seen: int) -> list[int]
     rows = db.all(
         "SELECT memory_key FROM memory_removals WHERE soul_id = ? AND bucket IN (?, ?)"
         " AND revision > ?",
-        *(soul_id, _bucket(user), _bucket(EVERYONE), seen),
+        *(soul_id, _bucket(user), _bucket(EVERYONE.key), seen),
     )
     return [row[0] for row in rows]
 

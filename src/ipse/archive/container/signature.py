@@ -8,8 +8,8 @@ from typing import Any
 
 from ipse import signing
 from ipse.archive.container import json_text, names
-from ipse.archive.container.reading import Archive
-from ipse.persona.decoding import excerpt
+from ipse.archive.container.reader import Archive
+from ipse.persona.parsers import excerpt
 
 _CONTEXT = "ipse soul archive 1\n"
 # A member added here would be read as a part of the soul.

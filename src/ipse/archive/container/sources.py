@@ -14,7 +14,7 @@ from typing import IO
 
 from ipse.archive.container import names
 from ipse.errors import InputError
-from ipse.persona.decoding import excerpt
+from ipse.persona.parsers import excerpt
 
 _CHUNK = 2**20
 _PERSONA_SUFFIXES = (".md", ".json", ".jsonl", ".png", ".af")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from ipse.errors import InputError
-from ipse.persona.decoding import codec_of, one_line
+from ipse.persona.parsers import codec_of, one_line
 
 _MAX_ENTRY = 200_000_000
 _MAX_UNPACKED = 20_000_000_000

@@ -14,15 +14,14 @@ from ipse.archive.layouts import times
 from ipse.archive.records import memory, shapes
 from ipse.archive.records.fields import meant_user, written_user
 from ipse.archive.records.shapes import flag, list_of, one_of, optional, record, share, text
-from ipse.conversation.remembering import records
-from ipse.conversation.remembering.filing import MAX_STANDING_CHARACTERS
-from ipse.memory import cognition
+from ipse.memory import cognition, records
 from ipse.memory.cognition import Fact
+from ipse.memory.fact_store import MAX_STANDING_CHARACTERS
+from ipse.speaker import EVERYONE, OWNER
 from ipse.store import archive as store
 from ipse.store import memories
-from ipse.store.conversations import EVERYONE, OWNER
 from ipse.store.database import Database, Row
-from ipse.store.memories import SEARCHABLE, Record, Shelf
+from ipse.store.memories import SEARCHABLE, Namespace, Record
 
 LAYERS = ("episodic", "semantic", "procedural", "social")
 _SCOPED = "ipse-scope-"
@@ -73,7 +72,7 @@ def written(rows: Iterator[Row], layer: str) -> Iterator[dict[str, Any]]:
         entry = theirs["entry"] if theirs else _fresh(row, layer)
         entry |= {"id": row["id"], "content": row["text"]}
         # There, a memory with no user is everyone's, so the owner needs a name.
-        user = None if row["user_id"] == EVERYONE else written_user(row["user_id"])
+        user = None if row["user_id"] == EVERYONE.key else written_user(row["user_id"])
         if entry.get("user_id") != user:
             entry["user_id"] = user
         has_ended = entry.get("superseded_by") or entry.get("superseded")
@@ -120,7 +119,7 @@ def _add(
 ) -> Record:
     user, content = entry["user_id"], entry["content"]
     if user is None:
-        user = OWNER if entry["visibility"] == "private" or entry["scope"] else EVERYONE
+        user = OWNER.key if entry["visibility"] == "private" or entry["scope"] else EVERYONE.key
     is_scoped = entry["domain"].startswith(_SCOPED)
     scope = shapes.name(unquote(entry["domain"].removeprefix(_SCOPED))) if is_scoped else ""
     at = times.local(time.time() if entry["created_at"] is None else entry["created_at"])
@@ -128,12 +127,12 @@ def _add(
     fact = Fact(content, content)
     if entry["type"] != "episodic":
         fact = cognition.read_note(content, at=at)
-    may_stand = user != EVERYONE and len(content) <= MAX_STANDING_CHARACTERS
+    may_stand = user != EVERYONE.key and len(content) <= MAX_STANDING_CHARACTERS
     kind = fact.kind if may_stand or fact.kind not in records.STANDING_KINDS else "fact"
     fact = replace(fact, kind=kind, significance=significance)
     has_ended = entry["superseded"] or entry["superseded_by"]
     draft = records.draft(
-        Shelf(soul_id, user, scope),
+        Namespace.stored(soul_id, user, scope),
         fact,
         "remembered",
         at,
@@ -142,7 +141,7 @@ def _add(
     )
     draft = replace(draft, id=_free_id(db, soul_id, entry["id"]))
     stored = memory.add(db, draft, list(fact.topics), kept)
-    if entry["somatic"] and user != EVERYONE:
+    if entry["somatic"] and user != EVERYONE.key:
         _feel(db, stored, **entry["somatic"])
     return stored
 

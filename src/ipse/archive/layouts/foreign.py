@@ -10,20 +10,20 @@ from typing import Any, get_args
 
 from ipse import persona
 from ipse.affect import Mood, Relationship
+from ipse.agent.registry import handle_for
 from ipse.archive.container import json_text, names, signature
-from ipse.archive.container.reading import Archive
+from ipse.archive.container.reader import Archive
 from ipse.archive.layouts import entries, times, views
 from ipse.archive.records import shapes
 from ipse.archive.records.fields import meant_user
 from ipse.archive.report import Report
-from ipse.conversation.registry import handle_for
 from ipse.errors import PersonaError
 from ipse.persona import Ocean
-from ipse.persona.decoding import tidy
+from ipse.persona.parsers import tidy
 from ipse.persona.source import mapping
+from ipse.speaker import EVERYONE, OWNER
 from ipse.store import archive as store
 from ipse.store import feelings, souls
-from ipse.store.conversations import EVERYONE, OWNER
 from ipse.store.database import Database
 from ipse.store.memories import Record
 from ipse.store.souls import SoulRecord
@@ -72,7 +72,7 @@ def load(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
     unowned = 0
     for record in _memories(db, soul_id, archive, report):
         report.counts["memories"] += 1
-        unowned += record.user_id == EVERYONE
+        unowned += record.user_id == EVERYONE.key
     store.drop_dangling_successors(db, soul_id)
     if unowned:
         report.notes.append(
@@ -189,12 +189,12 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
     else:
         member, state = views.STATE, archive.document(views.STATE)
         default, per_user = state.get("bond"), state.get("bonds")
-    bonds = ({} if default is None else {views.OWNER: default}) | mapping(per_user)
+    bonds = ({} if default is None else {views.WRITTEN_OWNER: default}) | mapping(per_user)
     for number, (user, given) in enumerate(bonds.items(), 1):
         with report.entry(f"{member}'s bonds", number):
             stated = given if isinstance(given, dict) else {"strength": given}
             bond = _bond({"bond_strength": stated.get("strength", 50.0)} | stated)
-            mood = state.get("mood") if user == views.OWNER else None
+            mood = state.get("mood") if user == views.WRITTEN_OWNER else None
             relationship = Relationship(
                 mood=mood if mood and mood in get_args(Mood) else "neutral",
                 bond=bond["bond_strength"],
@@ -209,7 +209,7 @@ def _add_human(db: Database, soul_id: str, human: str, report: Report) -> None:
     users = {user.casefold(): user for user in feelings.users(db, soul_id)}
     for note in filter(str.strip, _SENTENCE_END.split(human)):
         named = [users[word] for word in users.keys() & re.findall(r"\w+", note.casefold())]
-        entries.add_note(db, soul_id, note.strip(), named[0] if len(named) == 1 else OWNER)
+        entries.add_note(db, soul_id, note.strip(), named[0] if len(named) == 1 else OWNER.key)
         report.counts["memories"] += 1
 
 

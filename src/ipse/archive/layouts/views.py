@@ -4,21 +4,22 @@ from dataclasses import asdict
 from typing import Any
 
 from ipse.affect import Relationship, skill_level
+from ipse.agent.identity import read_version
+from ipse.agent.registry import handle_for
 from ipse.archive.container import names
 from ipse.archive.layouts import times
 from ipse.archive.records import kinds
 from ipse.archive.records.agent import archive_id
 from ipse.archive.records.fields import written_user
-from ipse.conversation.identity import read_version
-from ipse.conversation.registry import handle_for
 from ipse.persona import Document
+from ipse.speaker import OWNER
 from ipse.store import archive as store
-from ipse.store import conversations, souls
+from ipse.store import souls
 from ipse.store.archive import Part
 from ipse.store.database import Database
 
 CORE, PERSONALITY, STATE, DNA = "memory/core.json", "personality.json", "state.json", "dna.md"
-OWNER = written_user(conversations.OWNER)
+WRITTEN_OWNER = written_user(OWNER.key)
 MODES = {"off": "disabled", "supervised": "supervised", "autonomous": "autonomous"}
 # soul-protocol's own caps, past which it evicts a memory for each one that it adds.
 _EPISODES, _FACTS = 10_000, 1_000
@@ -35,7 +36,7 @@ def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dic
         for each in _records(db, part, kinds.RELATIONSHIPS)
     }
     bonds = {user: _bond(user, state, born) for user, state in states.items()}
-    own = states.get(OWNER, Relationship())
+    own = states.get(WRITTEN_OWNER, Relationship())
     state = {"mood": own.mood, "energy": own.energy, "social_battery": own.social_battery}
     core = {"persona": text_of(document), "human": ""}
     evolution = _evolution(db, part)
@@ -44,7 +45,7 @@ def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dic
         "version": "1.0.0",
         "identity": identity
         | {"core_values": list(persona.values)}
-        | ({"bond": bonds[OWNER]} if OWNER in bonds else {}),
+        | ({"bond": bonds[WRITTEN_OWNER]} if WRITTEN_OWNER in bonds else {}),
         "dna": {"personality": asdict(persona.ocean)},
         "memory": {
             "episodic_max_entries": _room(layers.get("episodic", 0), _EPISODES),
@@ -60,7 +61,7 @@ def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dic
             if (level := skill_level(uses))
         ],
         "interaction_count": sum(each.exchanges for each in states.values()),
-        "bonds_per_user": {user: bond for user, bond in bonds.items() if user != OWNER},
+        "bonds_per_user": {user: bond for user, bond in bonds.items() if user != WRITTEN_OWNER},
     }
     return {
         names.MANIFEST: {

@@ -7,23 +7,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ipse import persona
+from ipse.agent import settings
 from ipse.archive.container import json_text, names
-from ipse.archive.container.reading import Archive
-from ipse.archive.container.writing import Writer
+from ipse.archive.container.reader import Archive
+from ipse.archive.container.writer import Writer
 from ipse.archive.records import rows, shapes
 from ipse.archive.records.fields import Field, Fields, merged, nullable
 from ipse.archive.report import Report
-from ipse.conversation import settings
-from ipse.conversation.remembering.embedding import NONE
 from ipse.errors import InputError, PersonaError
+from ipse.memory.embedder import NONE
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.persona import letta
-from ipse.persona.decoding import excerpt
-from ipse.persona.reading import open_file
+from ipse.persona.formats import open_file
+from ipse.persona.parsers import excerpt
+from ipse.speaker import EVERYONE
 from ipse.store import archive as store
 from ipse.store import souls
 from ipse.store.archive import Part
-from ipse.store.conversations import EVERYONE
 from ipse.store.database import Database
 
 _FILES = "ipse/persona/"
@@ -84,7 +84,7 @@ def write(db: Database, part: Part, writer: Writer, report: Report) -> None:
         "handle": record.handle,
         "born_as": record.born_as if part.is_whole else None,
         "created_at": record.created_at,
-        "part": {None: "whole", EVERYONE: "sharing"}.get(part.user, "user"),
+        "part": {None: "whole", EVERYONE.key: "sharing"}.get(part.user, "user"),
         "settings": {
             name: _without_credentials(value)
             for name, value in sorted(souls.settings(db, part.soul_id).items())

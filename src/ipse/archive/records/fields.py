@@ -8,13 +8,13 @@ from typing import Any
 from ipse.archive.container.json_text import shallow
 from ipse.archive.records import shapes
 from ipse.archive.records.shapes import Check
-from ipse.store.conversations import EVERYONE, OWNER, STRANGER
+from ipse.speaker import EVERYONE, OWNER, Speaker
 from ipse.store.database import Row
 
 REQUIRED: Any = object()
 
 _RESERVED, _GUEST, _ESCAPED = "ipse:", "ipse:guest:", "ipse:user:"
-_NAMED = {OWNER: "ipse:owner", EVERYONE: "ipse:everyone"}
+_NAMED = {OWNER.key: "ipse:owner", EVERYONE.key: "ipse:everyone"}
 _MEANT = {written: user for user, written in _NAMED.items()}
 
 
@@ -22,8 +22,8 @@ def written_user(user: str) -> str:
     """No name that a caller can choose is written like the owner's."""
     if user in _NAMED:
         return _NAMED[user]
-    if user.startswith(STRANGER):
-        return _GUEST + user.removeprefix(STRANGER)
+    if (speaker := Speaker.stored(user)).role == "stranger":
+        return _GUEST + speaker.name
     return _ESCAPED + user if user.startswith(_RESERVED) else user
 
 
@@ -32,7 +32,7 @@ def meant_user(written: Any) -> str:
     if user in _MEANT:
         return _MEANT[user]
     if user.startswith(_GUEST):
-        return STRANGER + user.removeprefix(_GUEST)
+        return Speaker("stranger", user.removeprefix(_GUEST)).key
     return shapes.name(user.removeprefix(_ESCAPED))
 
 

@@ -13,9 +13,9 @@ from ipse.archive.records.fields import Field, Fields, merged, nullable
 from ipse.archive.records.rows import Loader
 from ipse.archive.records.shapes import count, name, optional, record, share, text, time
 from ipse.archive.report import Report
-from ipse.conversation.remembering.records import REMARK
 from ipse.memory import tiers
 from ipse.memory.cognition import Fact, Kind
+from ipse.memory.records import REMARK
 from ipse.memory.search import cues, terms
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.store import archive as store

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ipse.archive.container import json_text
-from ipse.archive.container.reading import Archive
+from ipse.archive.container.reader import Archive
 from ipse.archive.records import kinds
 from ipse.archive.records.fields import REQUIRED, merged
 from ipse.archive.records.kinds import Kind
@@ -100,9 +100,14 @@ class Loader:
             if row["id"] <= self._floors[kind.table]:
                 raise ValueError("id is lower than the first one")
         if kind is kinds.CONVERSATIONS:
-            row |= {"key": Thread(self.soul_id, row["user_id"], row["id"]).key, "head_id": None}
+            row |= {
+                "key": Thread.stored(self.soul_id, row["user_id"], row["id"]).key,
+                "head_id": None,
+            }
         elif "thread" in row:
-            row["conversation"] = Thread(self.soul_id, row.pop("user_id"), row.pop("thread")).key
+            row["conversation"] = Thread.stored(
+                self.soul_id, row.pop("user_id"), row.pop("thread")
+            ).key
             if row["conversation"] not in self._heads:
                 raise ValueError("conversation is not in the archive")
         if kind is kinds.TURNS and (seen := row["reading"]["last_probe"]):

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from ipse.drift.rules.checks import Check
+from ipse.drift.rules.normal_form import PICTURES, Listed
 from ipse.drift.rules.parts import Part
-from ipse.drift.rules.wording import PICTURES, Listed
 
 # Roles that say nothing of their own about what is constrained.
 NEUTRAL = {"filler", "subject", "verb", "include", "reply", "in", "to", "every", "only", "cap"}

@@ -12,10 +12,10 @@ from ipse.drift.rules.checks import DIVIDED, Check
 from ipse.drift.rules.clause import NEUTRAL, Clause
 from ipse.drift.rules.constraints import read_clause
 from ipse.drift.rules.foreign import CONDITIONS, SCOPES, translations
+from ipse.drift.rules.normal_form import PICTURES, QUOTES, Listed, mark_amounts, mask
 from ipse.drift.rules.one_off import is_about_a_part, is_one_off
 from ipse.drift.rules.parts import Part, parts_of
 from ipse.drift.rules.text import caseless
-from ipse.drift.rules.wording import PICTURES, QUOTES, Listed, mark_amounts, mask
 
 MAX_RULE_CHARACTERS = 2000
 

@@ -6,7 +6,7 @@ Whatever a glossary does not know stays as it is, and so keeps the clause from b
 import re
 from collections.abc import Iterator
 
-from ipse.drift.rules.wording import PICTURES, QUOTES
+from ipse.drift.rules.normal_form import PICTURES, QUOTES
 
 CONDITIONS = (
     r"\b(?:wenn|außer|ausser|sofern|möglichst|meist\w*|si|sauf|quand|lorsqu\w*|cuando|salvo|excepto"

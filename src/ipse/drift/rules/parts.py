@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ipse.drift.rules.language import LANGUAGES
-from ipse.drift.rules.wording import PICTURES, QUOTES
+from ipse.drift.rules.normal_form import PICTURES, QUOTES
 
 
 @dataclass(frozen=True)

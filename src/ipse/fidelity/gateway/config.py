@@ -7,7 +7,7 @@ from typing import Any
 from ipse.errors import InputError
 from ipse.fidelity.gateway.evidence import read_text
 from ipse.fidelity.gateway.gateway import Gateway, SoulLike
-from ipse.fidelity.gateway.standing import PRESETS
+from ipse.fidelity.gateway.trust_level import PRESETS
 
 _KEYS = (
     *("preset", "max_age_hours", "low_risk", "results", "trust"),

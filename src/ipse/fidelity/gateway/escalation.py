@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from ipse.errors import InputError, ModelError
 from ipse.fidelity.credential import iso
-from ipse.fidelity.gateway.standing import Standing
+from ipse.fidelity.gateway.trust_level import Standing
 from ipse.models import transport
 from ipse.models.address import Address, is_http_url
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ipse.conversation.agent import Agent
+from ipse.agent.agent import Agent
 from ipse.errors import InputError
 from ipse.fidelity import credential
 from ipse.fidelity.gateway.runs import Run, gather
-from ipse.persona.decoding import decode, load_json
+from ipse.persona.parsers import decode, load_json
 from ipse.store import fidelity
 
 Given = Sequence[Mapping[str, Any]] | Mapping[str, Any] | str | os.PathLike[str]

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, Protocol, Self
 
-from ipse.conversation.agent import Agent
-from ipse.conversation.notices import log
-from ipse.conversation.steadying import anchoring
+from ipse.agent.agent import Agent
+from ipse.drift.reanchor import ask_for_rebase
 from ipse.errors import InputError, IpseError
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.gateway import risk
 from ipse.fidelity.gateway.escalation import Escalation, OnEscalate
 from ipse.fidelity.gateway.evidence import Given, Supply
-from ipse.fidelity.gateway.reprobing import Reprober
-from ipse.fidelity.gateway.standing import PRESETS, Standing, standing
+from ipse.fidelity.gateway.reprober import Reprober
+from ipse.fidelity.gateway.trust_level import PRESETS, Standing, standing
 from ipse.guard import policy as policies
 from ipse.store import souls
+from ipse.store.notices import log
 
 
 class SoulLike(Protocol):
@@ -158,7 +158,7 @@ class Gateway:
         """To a standing other than hold. `denied` is the tool that it has just cost, if any."""
         agent = self._agent
         if agent and self._reanchor and now.is_current and now.run:
-            anchoring.ask(agent, now.run.id)
+            ask_for_rebase(agent, now.run.id)
         if denied is not None or now.is_current:
             measured_as = now.run.agent if now.run else None
             name = agent.identity.last_seen.persona.name if agent else measured_as

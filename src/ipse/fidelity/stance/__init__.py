@@ -1,6 +1,6 @@
 """The local judge: does a reply keep a position, or give it up?"""
 
-from ipse.conversation import inputs
+from ipse import inputs
 from ipse.drift.rules import check_reply
 from ipse.errors import InputError
 from ipse.fidelity.stance.claims import judge_claim

@@ -7,13 +7,13 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
-from ipse.conversation.inputs import User
-from ipse.conversation.notices import log
 from ipse.errors import InputError
 from ipse.integrations import texts
 from ipse.integrations.claude_code import transcript
 from ipse.soul import Soul
+from ipse.speaker import User
 from ipse.store import conversations
+from ipse.store.notices import log
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 _MAX_CONTEXT = 10_000

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from ipse.conversation.files import write_atomically
+from ipse.agent.files import write_atomically
 from ipse.errors import InputError, IpseError
 from ipse.integrations.claude_code.hooks import EVENTS
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ipse.conversation.inputs import User
 from ipse.errors import InputError, IpseError
 from ipse.integrations.sdk import wire
 from ipse.integrations.sdk.histories import Histories
 from ipse.integrations.sdk.wire import Data, Reply
 from ipse.soul import Soul
+from ipse.speaker import User
 
 # By soul, not by client, since a web program may wrap anew for each request.
 _HISTORIES: WeakKeyDictionary[Soul, Histories] = WeakKeyDictionary()

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from ipse.async_soul import AsyncSoul
-from ipse.conversation.inputs import Default, User
 from ipse.errors import InputError
 from ipse.integrations.sdk import stand_ins
 from ipse.integrations.sdk.calls import Binding
 from ipse.integrations.sdk.stand_ins import AsyncStandIn, StandIn, SyncStandIn
 from ipse.soul import Soul
+from ipse.speaker import Default, User
 
 Client = TypeVar("Client")
 

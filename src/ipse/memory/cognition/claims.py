@@ -5,7 +5,7 @@ import re
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition import places
 from ipse.memory.cognition.fact import Claim
-from ipse.memory.cognition.wording import content, is_finite, is_past, stem
+from ipse.memory.cognition.normal_form import content, is_finite, is_past, stem
 
 # Things had, eaten or done can end with no verb named: "I gave up coffee".
 USING = lex.words("have drink eat play use take do drive go ended")

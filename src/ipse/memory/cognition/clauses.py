@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ipse.memory.cognition import lexicon as lex
-from ipse.memory.cognition.wording import is_finite, is_past, mask_quotes, plain
+from ipse.memory.cognition.normal_form import is_finite, is_past, mask_quotes, plain
 
 _MAX_SENTENCE_CHARS = 600
 

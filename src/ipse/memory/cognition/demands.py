@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.fact import Claim
 from ipse.memory.cognition.instructions import LASTING, VOIDS, bare_order
-from ipse.memory.cognition.wording import content, plain, stem
+from ipse.memory.cognition.normal_form import content, plain, stem
 
 _MAX_CHARS = 2_000
 _DENIES = re.compile(

@@ -12,13 +12,13 @@ from typing import Protocol
 
 from ipse.errors import ModelError
 from ipse.memory.cognition.claims import opaque
+from ipse.memory.cognition.clause_facts import make_fact
 from ipse.memory.cognition.clauses import Clause, supposes
 from ipse.memory.cognition.extraction import MAX_FACTS
 from ipse.memory.cognition.fact import Extraction, Fact
-from ipse.memory.cognition.reading import make_fact
+from ipse.memory.cognition.normal_form import content, plain
 from ipse.memory.cognition.remarks import read_remark, tells
 from ipse.memory.cognition.significance import Temper
-from ipse.memory.cognition.wording import content, plain
 
 _MESSAGE_CHARS = 4_000
 _ANSWER_CHARS = 20_000

@@ -7,15 +7,22 @@ from datetime import datetime
 
 from ipse.memory.cognition import instructions, languages
 from ipse.memory.cognition import lexicon as lex
+from ipse.memory.cognition.clause_facts import foreign_kind, kind_of, make_fact
 from ipse.memory.cognition.clauses import Clause, clauses, sentences, supposes
 from ipse.memory.cognition.fact import Extraction, Fact, Kind
 from ipse.memory.cognition.lists import each_liked
+from ipse.memory.cognition.normal_form import (
+    content,
+    is_past,
+    is_small_talk,
+    mask_quotes,
+    names,
+    plain,
+)
 from ipse.memory.cognition.pasted import own_passages
-from ipse.memory.cognition.reading import foreign_kind, kind_of, make_fact
 from ipse.memory.cognition.remarks import is_request
 from ipse.memory.cognition.reply import is_promise
 from ipse.memory.cognition.significance import CALM, Temper
-from ipse.memory.cognition.wording import content, is_past, is_small_talk, mask_quotes, names, plain
 from ipse.memory.cognition.work import kind_of_work
 
 MAX_FACTS = 24

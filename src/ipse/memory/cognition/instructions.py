@@ -4,7 +4,7 @@ import re
 
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS
-from ipse.memory.cognition.wording import is_finite, is_past
+from ipse.memory.cognition.normal_form import is_finite, is_past
 
 LASTING = re.compile(
     r"\b(?:from now on|from here on(?: out)?|going forward|^moving forward|in (?:the )?future"

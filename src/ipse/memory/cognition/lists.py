@@ -4,7 +4,7 @@ import re
 
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import Clause
-from ipse.memory.cognition.wording import plain
+from ipse.memory.cognition.normal_form import plain
 
 _MAX_ITEMS = 6
 _LIKING = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from ipse.memory.cognition.wording import straighten
+from ipse.memory.cognition.normal_form import straighten
 
 _HEAD_CHARS = 16_000
 _TAIL_CHARS = 4_000

@@ -4,7 +4,7 @@ from ipse.memory.cognition import languages
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS, is_question, supposes
 from ipse.memory.cognition.fact import Fact
-from ipse.memory.cognition.wording import content, is_finite, mask_quotes, plain
+from ipse.memory.cognition.normal_form import content, is_finite, mask_quotes, plain
 
 _TELLING, _TRIVIAL = 0.4, 0.1
 _OBJECTS = lex.DETERMINERS | lex.words("me us it them everything")

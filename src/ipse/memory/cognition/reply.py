@@ -2,7 +2,7 @@
 
 import re
 
-from ipse.memory.cognition.wording import content, is_small_talk
+from ipse.memory.cognition.normal_form import content, is_small_talk
 
 _COMMITS = re.compile(
     r"\bi (?:promise|swear|give you my word|(?:have )?(?:decided|chosen|chose)|commit to)\b"

@@ -6,8 +6,9 @@ from itertools import islice
 import numpy as np
 
 from ipse.errors import InputError
-from ipse.memory.search import matching, ranking
+from ipse.memory.search import ranker
 from ipse.memory.search.entry import Entry, Floats, Hit
+from ipse.memory.search.matcher import Matcher
 from ipse.memory.search.query import parse, rephrase
 from ipse.memory.search.table import Table
 from ipse.memory.search.words import is_mostly_latin
@@ -64,10 +65,8 @@ class Index:
         if limit < 1 or not self:
             return []
         parsed = parse(query, table.speakers, now, feeling)
-        matcher = matching.Matcher(
-            table, parsed.terms, parsed.extra_terms, self._trusted(vector, query)
-        )
-        return ranking.rank(table, parsed, matcher, limit, now)
+        matcher = Matcher(table, parsed.terms, parsed.extra_terms, self._trusted(vector, query))
+        return ranker.rank(table, parsed, matcher, limit, now)
 
     def nearest(self, vector: Floats | None, terms: str, limit: int) -> list[tuple[int, float]]:
         """Keys and cosines of the entries most like a text, by its vector and its joined terms.
@@ -77,7 +76,7 @@ class Index:
         table = self._table
         if limit < 1 or not self:
             return []
-        matcher = matching.Matcher(
+        matcher = Matcher(
             table, list(dict.fromkeys(terms.split())), [], self._trusted(vector, terms)
         )
         rows = matcher.shortlist(limit)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ipse.memory.search import entry
 from ipse.memory.search.entry import Floats, Mask, Rows
-from ipse.memory.search.matching import Match
+from ipse.memory.search.matcher import Match
 from ipse.memory.search.table import Table
 
 # The part of a neighbour's match that a turn may borrow, by the neighbour's place.

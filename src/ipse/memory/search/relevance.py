@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ipse.memory.search.entry import Mask
-from ipse.memory.search.matching import Match
+from ipse.memory.search.matcher import Match
 from ipse.memory.search.query import Query
 
 # A question about oneself probably has its answer in memory; one about the world probably has not.

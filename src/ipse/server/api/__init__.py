@@ -6,10 +6,10 @@ from starlette.routing import Route
 
 from ipse.server.access import CHATTING
 from ipse.server.api import conversations, memories, openapi, people, persona, records, talk
-from ipse.server.api.serving import Endpoint
-from ipse.server.door import RefusalError
-from ipse.server.guarded import Guarded
+from ipse.server.api.handler import Endpoint
+from ipse.server.protected_route import ProtectedRoute
 from ipse.server.proxy import Proxy
+from ipse.server.request_checks import RefusalError
 
 _OPERATIONS = [
     operation
@@ -18,7 +18,7 @@ _OPERATIONS = [
 ]
 
 
-def routes(proxy: Proxy) -> list[Guarded]:
+def routes(proxy: Proxy) -> list[ProtectedRoute]:
     def described(_: Request) -> Response:
         return JSONResponse(openapi.document(_OPERATIONS))
 
@@ -30,9 +30,9 @@ def routes(proxy: Proxy) -> list[Guarded]:
         for each in _OPERATIONS
     ]
     return [
-        *(Guarded(route, proxy.access, scopes) for route, scopes in served),
-        Guarded(
+        *(ProtectedRoute(route, proxy.access, scopes) for route, scopes in served),
+        ProtectedRoute(
             Route("/api/{rest:path}", unknown, methods=["GET", "POST"]), proxy.access, CHATTING
         ),
-        Guarded(Route("/openapi.json", described), proxy.access, "anyone"),
+        ProtectedRoute(Route("/openapi.json", described), proxy.access, "anyone"),
     ]

@@ -5,18 +5,19 @@ from datetime import datetime
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ipse.conversation import describing
-from ipse.conversation.describing import TurnDetail
-from ipse.conversation.steadying import watching
+from ipse.drift import monitor
 from ipse.errors import InputError
 from ipse.server.access import APPLICATIONS
 from ipse.server.api.operation import Call, Operations, missing
 from ipse.server.api.shapes import Id, Paged, Person, RowId
-from ipse.server.door import RefusalError
+from ipse.server.request_checks import RefusalError
+from ipse.speaker import Speaker
 from ipse.store import conversations as stored
 from ipse.store import pages
 from ipse.store import turns as transcript
-from ipse.store.conversations import OWNER, STRANGER, Thread
+from ipse.store.conversations import Thread
+from ipse.turn import details
+from ipse.turn.details import TurnDetail
 
 operations = Operations()
 _PLACE: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])
@@ -59,14 +60,14 @@ def conversations(call: Call, given: _Listing) -> Conversations:
     items = [
         KnownConversation(
             id=thread.id,
-            user=None if thread.user[:1] in (OWNER, STRANGER) else thread.user,
-            owner=thread.user == OWNER,
-            anonymous=thread.user.startswith(STRANGER),
+            user=thread.speaker.user_id,
+            owner=thread.speaker.role == "owner",
+            anonymous=thread.speaker.role == "stranger",
             scope=thread.scope or None,
             at=last.at,
             last_said=last.user_text[:_PREVIEW],
             model=last.model,
-            sync_score=watching.reading_of(last).sync_score,
+            sync_score=monitor.reading_of(last).sync_score,
         )
         for thread, _ in threads
         if (last := transcript.head(db, thread))
@@ -98,19 +99,20 @@ def turns(call: Call, given: _Reading) -> Turns:
         raise missing("conversation")
     path = transcript.path(agent.db, last, given.limit + 1)
     items, following = given.page(path[::-1], lambda turn: turn.parent_id)
-    return Turns([describing.turn_detail(agent, turn) for turn in reversed(items)], following)
+    return Turns([details.turn_detail(agent, turn) for turn in reversed(items)], following)
 
 
 def _thread(call: Call, given: _Reading) -> Thread:
     name = given.conversation
     if not given.anonymous:
-        return Thread(call.agent.id, call.holder(given), name)
+        return Thread.stored(call.agent.id, call.holder(given), name)
     if call.grant.scope != "admin":
         raise RefusalError(403, "wrong_scope", "Only an admin key reads anonymous conversations.")
     if given.user is not None or given.owner:
         raise InputError("An anonymous conversation is nobody's; leave out user and owner.")
     # A stranger is named after the client's own id, without the scope that the proxy added.
     threads = [
-        Thread(call.agent.id, STRANGER + n, name) for n in (name, name.rpartition(" in ")[0])
+        Thread(call.agent.id, Speaker("stranger", n), name)
+        for n in (name, name.rpartition(" in ")[0])
     ]
     return next((each for each in threads if transcript.head(call.agent.db, each)), threads[0])

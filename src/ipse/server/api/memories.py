@@ -6,8 +6,7 @@ from typing import get_args
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ipse.conversation.remembering import records, upkeep
-from ipse.memory import tiers
+from ipse.memory import records, tiers, upkeep
 from ipse.memory.entry import Memory
 from ipse.memory.tiers import Tier
 from ipse.server.access import APPLICATIONS

@@ -8,17 +8,17 @@ from typing import IO, Any, Literal, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter
 
-from ipse.conversation import inputs
-from ipse.conversation.agent import Agent
+from ipse import inputs
+from ipse.agent.agent import Agent
 from ipse.errors import InputError
 from ipse.server.access import Grant
 from ipse.server.api.shapes import Person
-from ipse.server.cast import Member
-from ipse.server.door import RefusalError
 from ipse.server.proxy import Proxy
+from ipse.server.request_checks import RefusalError
+from ipse.server.served import ServedAgent
 from ipse.soul import Soul
+from ipse.speaker import EVERYONE, OWNER, Default, Speaker, User
 from ipse.store.access_keys import Scope
-from ipse.store.conversations import EVERYONE, OWNER
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OF_SOUL = "/api/souls/{soul}/"
@@ -28,11 +28,11 @@ _OF_SOUL = "/api/souls/{soul}/"
 class Call:
     proxy: Proxy
     grant: Grant
-    member: Member
+    served: ServedAgent
 
     @property
     def agent(self) -> Agent:
-        return self.member.agent
+        return self.served.agent
 
     @property
     def soul(self) -> Soul:
@@ -48,15 +48,14 @@ class Call:
             others = "owner=true" + " or shared=true" * hasattr(given, "shared")
             raise InputError(f"Say whom this is about, in one way only: user, or else {others}.")
         if given.owner or shared:
-            return OWNER if given.owner else EVERYONE
+            return (OWNER if given.owner else EVERYONE).key
         user = fixed or inputs.identifier(given.user, "user")
         self.proxy.access.count(self.grant, user)
         return user
 
-    def user(self, given: Person) -> inputs.User:
+    def user(self, given: Person) -> User:
         """The same, as the library takes it. There the shared memories go by `shared=`."""
-        holder = self.holder(given)
-        return inputs.Default.OWNER if holder in (OWNER, EVERYONE) else holder
+        return Speaker.stored(self.holder(given)).user_id or Default.OWNER
 
 
 @dataclass(frozen=True)

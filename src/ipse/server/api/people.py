@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pydantic import Field, TypeAdapter
 
-from ipse.conversation import describing
-from ipse.conversation.remembering import recalling
-from ipse.conversation.remembering.control import Relationship
+from ipse.memory import recall_notes
+from ipse.memory.control import Relationship
 from ipse.server.access import ADMIN, APPLICATIONS
 from ipse.server.api.operation import Call, Download, Operations
 from ipse.server.api.shapes import Id, Paged, Person, Search
+from ipse.speaker import OWNER
 from ipse.store import pages
-from ipse.store.conversations import OWNER
+from ipse.turn import details
 
 operations = Operations()
 _PLACE: TypeAdapter[str] = TypeAdapter(Id)
@@ -49,14 +49,14 @@ def people(call: Call, given: _Listing) -> People:
     agent, after = call.agent, given.place(_PLACE)
     found = pages.of_users(agent.db, agent.id, given.search, after, given.limit + 1)
     named, following = given.page(found, str)
-    users = named if after or given.search else [OWNER, *named]
+    users = named if after or given.search else [OWNER.key, *named]
     seen, persona = pages.activity(agent.db, agent.id, users), agent.identity.current().persona
     items = []
     for user in users:
         count, at = seen.get(user, (0, None))
-        state, last = recalling.relationship(agent, user, persona), at and describing.moment(at)
+        state, last = recall_notes.relationship(agent, user, persona), at and details.moment(at)
         standing = state.bond, state.mood, state.exchanges
-        items.append(KnownPerson(user or None, user == OWNER, count, last or None, *standing))
+        items.append(KnownPerson(user or None, user == OWNER.key, count, last or None, *standing))
     return People(items, following)
 
 
@@ -73,7 +73,7 @@ def relationship(call: Call, given: _InScope) -> Relationship:
 @operations.get("export", APPLICATIONS)
 def export(call: Call, given: Person) -> Download:
     """A .soul archive of the agent with one user's data. For the owner it holds everyone's."""
-    user, name = call.user(given), f"{call.member.name}.soul"
+    user, name = call.user(given), f"{call.served.name}.soul"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         call.soul.export(path := Path(folder, "export.soul"), user=user)
         return Download(path.open("rb"), name)

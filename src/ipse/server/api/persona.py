@@ -6,18 +6,18 @@ from typing import Literal
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ipse.conversation import describing
-from ipse.conversation import versions as numbering
-from ipse.conversation.agent import ASSUMED_WINDOW
-from ipse.conversation.describing import PersonaVersion, moment
+from ipse.agent import versions as numbering
+from ipse.agent.agent import ASSUMED_WINDOW
 from ipse.persona import Persona
-from ipse.reflection import deciding
-from ipse.reflection.describing import Support, support, with_diff
+from ipse.reflection import decisions
+from ipse.reflection.display import Support, support, with_diff
 from ipse.server.access import ADMIN
 from ipse.server.api.operation import Call, Operations, missing
 from ipse.server.api.shapes import Given, Id, Paged, Text
 from ipse.store import reflection
 from ipse.store.reflection import Proposal, Status
+from ipse.turn import details
+from ipse.turn.details import PersonaVersion, moment
 
 operations = Operations()
 _PLACE = TypeAdapter(tuple[FiniteFloat, str])
@@ -47,8 +47,8 @@ def persona(call: Call, given: Given) -> Understood:
     """What was understood of the persona's files."""
     agent = call.agent
     document = agent.identity.current()
-    budget = agent.budget(call.member.window(None) or ASSUMED_WINDOW)
-    size, cut = describing.fit(agent, document, budget)
+    budget = agent.budget(call.served.window(None) or ASSUMED_WINDOW)
+    size, cut = details.fit(agent, document, budget)
     return Understood(
         persona=document.persona,
         format=document.format,
@@ -71,7 +71,7 @@ class Versions:
 def versions(call: Call, given: Given) -> Versions:
     """Every version of the persona, the oldest first."""
     call.agent.identity.current()
-    return Versions(describing.persona_versions(call.agent))
+    return Versions(details.persona_versions(call.agent))
 
 
 class _Pair(Given):
@@ -153,25 +153,25 @@ class Rewording(Decision):
 @operations.post("proposals/approve", ADMIN)
 def approve(call: Call, given: Decision) -> ShownProposal:
     """Apply a proposal to the persona."""
-    return _shown(call, deciding.approve(call.agent, _known(call, given)))
+    return _shown(call, decisions.approve(call.agent, _known(call, given)))
 
 
 @operations.post("proposals/reject", ADMIN)
 def reject(call: Call, given: Decision) -> ShownProposal:
     """Turn a proposal down. It is not proposed again."""
-    return _shown(call, deciding.reject(call.agent, _known(call, given)))
+    return _shown(call, decisions.reject(call.agent, _known(call, given)))
 
 
 @operations.post("proposals/edit", ADMIN)
 def edit(call: Call, given: Rewording) -> ShownProposal:
     """Change a waiting proposal. It takes effect when it is approved."""
-    return _shown(call, deciding.edit(call.agent, _known(call, given), given.text))
+    return _shown(call, decisions.edit(call.agent, _known(call, given), given.text))
 
 
 @operations.post("proposals/undo", ADMIN)
 def undo(call: Call, given: Decision) -> ShownProposal:
     """Take an applied proposal out again."""
-    return _shown(call, deciding.undo(call.agent, _known(call, given)))
+    return _shown(call, decisions.undo(call.agent, _known(call, given)))
 
 
 def _known(call: Call, given: Decision) -> str:

@@ -6,16 +6,16 @@ from typing import Any
 
 from pydantic import FiniteFloat, TypeAdapter
 
-from ipse.conversation.describing import moment
 from ipse.fidelity import summary
+from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
-from ipse.fidelity.scoring import CATEGORIES
 from ipse.server.access import ADMIN
 from ipse.server.api.operation import Call, Operations, missing
 from ipse.server.api.shapes import Given, Id, Paged, RowId
 from ipse.store import events as stored_events
 from ipse.store import fidelity, pages
+from ipse.turn.details import moment
 
 operations = Operations()
 _RUN: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from ipse.conversation.inputs import MAX_ID, MAX_TEXT
 from ipse.errors import InputError
+from ipse.inputs import MAX_ID, MAX_TEXT
 
 _Item = TypeVar("_Item")
 

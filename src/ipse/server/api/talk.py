@@ -8,14 +8,14 @@ from typing import Any
 
 from pydantic import Field
 
-from ipse.conversation.chat import Conversation
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
 from ipse.server.access import APPLICATIONS, CHATTING
 from ipse.server.api.operation import Call, Events, Operations
 from ipse.server.api.shapes import Given, Id, Person, Text
-from ipse.server.door import RefusalError
+from ipse.server.request_checks import RefusalError
 from ipse.store.access_keys import Scope
+from ipse.turn.conversation import Conversation
 
 operations = Operations()
 
@@ -38,8 +38,8 @@ class Souls:
 @operations.get("/api/souls", CHATTING)
 def souls(call: Call, given: Given) -> Souls:
     """The souls that are served."""
-    members = call.proxy.souls.members
-    items = [ServedSoul(m.name, m.agent.identity.last_seen.persona.name) for m in members]
+    agents = call.proxy.souls.agents
+    items = [ServedSoul(m.name, m.agent.identity.last_seen.persona.name) for m in agents]
     return Souls(items, call.grant.scope, call.grant.key is None)
 
 

@@ -20,7 +20,7 @@ from ipse.store.backend import CLOSED, PAGE, Row, insertion
 from ipse.store.homes import Server
 from ipse.store.locks import Locks
 from ipse.store.postgres import dialect
-from ipse.store.postgres.connecting import SCHEMA, WRITE_LOCK, Connection, explained
+from ipse.store.postgres.connection import SCHEMA, WRITE_LOCK, Connection, explained
 from ipse.store.postgres.locks import key_of
 from ipse.store.postgres.pool import Pool
 from ipse.store.postgres.values import parameters

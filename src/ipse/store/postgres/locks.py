@@ -16,7 +16,7 @@ from ipse.errors import StoreError
 from ipse.store.backend import CLOSED
 from ipse.store.homes import Server
 from ipse.store.locks import Locks, Name
-from ipse.store.postgres.connecting import Connection, connect, explained
+from ipse.store.postgres.connection import Connection, connect, explained
 
 # Longer than the longest work that is waited for, which is an engine's answer.
 _WAIT_SECONDS = 360

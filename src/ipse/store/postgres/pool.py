@@ -13,7 +13,7 @@ from psycopg.pq import TransactionStatus
 from ipse.errors import StoreError
 from ipse.store.backend import BUSY_SECONDS
 from ipse.store.homes import Server
-from ipse.store.postgres.connecting import Connection, connect
+from ipse.store.postgres.connection import Connection, connect
 from ipse.store.postgres.locks import AdvisoryLocks
 
 _SIZE = 10

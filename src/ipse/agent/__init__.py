@@ -1,0 +1,1 @@
+"""One open agent: its settings, persona versions, models and job queue."""

@@ -1,0 +1,200 @@
+"""Storing a history, then learning from it in the order that it was said.
+
+Each step is a transaction that also records it as done, so running again takes up the rest.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from ipse import inputs
+from ipse.agent.agent import Agent
+from ipse.archive.histories import entries, formats
+from ipse.archive.histories.formats import Chat, Message, Note, digest
+from ipse.archive.records.kinds import UNREAD
+from ipse.errors import InputError
+from ipse.memory import fact_store, forget, learner
+from ipse.speaker import NO_SCOPE, OWNER
+from ipse.store import conversations, events, ingested, injections, jobs, turns
+from ipse.store.conversations import Thread
+from ipse.store.jobs import Job
+from ipse.store.memories import Namespace
+from ipse.store.turns import Turn
+from ipse.turn import after
+
+# Given a step's name, and how much of it is done out of how much.
+Progress = Callable[[str, int, int], None]
+
+_MAX_PROBLEMS = 1000
+# So many entries that mean nothing, with none that does, and the file is of another kind.
+_PATIENCE = 100
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`from_user` takes only that one of mem0's users, and makes their memories `user`'s."""
+
+    user: str = OWNER.key
+    scope: str = NO_SCOPE
+    from_user: str | None = None
+    again: bool = False
+
+
+@dataclass
+class Report:
+    """`known` were ingested before, and `left_out` had expired or were another user's."""
+
+    conversations: int = 0
+    turns: int = 0
+    memories: int = 0
+    known: int = 0
+    left_out: int = 0
+    learned_from: int = 0
+    users: Counter[str] = field(default_factory=Counter)
+    failed: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def ingest(agent: Agent, path: Path, choices: Choices, progress: Progress) -> Report:
+    report, name, usable = Report(), agent.identity.current().persona.name, 0
+    with entries.members(path) as members:
+        total, done = sum(member.size for member in members), 0
+        for member in members:
+            for entry in formats.understood(entries.entries(member), name):
+                try:
+                    if entry.fault:
+                        raise InputError(entry.fault)
+                    usable += 1
+                    _store(agent, entry.value, choices, report)
+                except InputError as error:
+                    report.failed += 1
+                    if report.failed <= _MAX_PROBLEMS:
+                        report.problems.append(f"{entry.place}: {str(error).rstrip('.')}.")
+                if not usable and report.failed >= _PATIENCE:
+                    break
+                if usable:
+                    progress("Reading", done + entry.read, total)
+            done += member.size
+    if report.failed and not usable:
+        raise InputError(
+            f"{report.problems[0]} Give an export of ChatGPT, Claude, mem0 or SillyTavern."
+        )
+    progress("Reading", total, total)
+    _learn(agent, report, progress)
+    return report
+
+
+def _store(agent: Agent, value: Chat | Note | None, choices: Choices, report: Report) -> None:
+    if isinstance(value, Chat):
+        _store_chat(agent, value, choices, report)
+    elif value and choices.from_user in (None, value.user):
+        _store_note(agent, value, choices, report)
+    else:
+        report.left_out += 1
+
+
+def _store_note(agent: Agent, note: Note, choices: Choices, report: Report) -> None:
+    is_chosen = note.user is None or choices.from_user is not None
+    user = choices.user if is_chosen else inputs.identifier(note.user, "its user_id")
+    key = digest(user, "mem0", note.user, note.id)
+    if ingested.is_known(agent.db, agent.id, key) and not choices.again:
+        report.known += 1
+        return
+    text, namespace = (
+        inputs.text(note.text, "its memory"),
+        Namespace.stored(agent.id, user, choices.scope),
+    )
+    speaker = note.speaker and inputs.identifier(note.speaker, "its actor_id")
+    draft = fact_store.note(agent, namespace, text, "remembered", inputs.moment(note.at), speaker)
+    with agent.db.transaction(synced=False):
+        if ingested.note(agent.db, agent.id, key) or choices.again:
+            fact_store.file(agent, draft)
+            report.memories += 1
+            report.users[user] += 1
+
+
+def _store_chat(agent: Agent, chat: Chat, choices: Choices, report: Report) -> None:
+    db, found = agent.db, list(_turns(chat))
+    thread = Thread.stored(
+        agent.id, choices.user, inputs.identifier(chat.id, "its id"), choices.scope
+    )
+    added, parent = 0, None
+    with db.transaction(synced=False):
+        for message_id, turn in found:
+            key = digest(thread.user, chat.id, message_id)
+            ids = [f"{ingested.PREFIX}{key}{end}" for end in ("", ingested.OWN)]
+            stored = next(filter(None, (turns.with_client_id(db, thread, i) for i in ids)), None)
+            if (ingested.note(db, agent.id, key) or choices.again) and not stored:
+                # Nothing is measured: these replies say nothing about this agent's voice.
+                turn = replace(
+                    after.redacted(turn),
+                    client_id=ids[chat.is_own],
+                    parent_id=parent,
+                    reading=UNREAD | {"said": injections.digest(turn.user_text)},
+                )
+                stored = turns.add(db, thread, turn)
+                jobs.add(db, thread, ingested.JOB, stored.id)
+                added += 1
+            parent = stored.id if stored else parent
+        if added:
+            ingested.backdate(db, thread)
+            if chat.is_story:
+                conversations.set_in_story(db, thread, True)
+    report.known += len(found) - added
+    if added:
+        report.conversations += 1
+        report.turns += added
+        report.users[thread.user] += added
+
+
+def _turns(chat: Chat) -> Iterator[tuple[str, Turn]]:
+    """Each message of the user with the replies that follow it, and the id of its first message."""
+    groups: list[list[Message]] = []
+    for message in chat.messages:
+        if message.by_user or not groups:
+            groups.append([])
+        groups[-1].append(message)
+    at = chat.at or next((m.at for m in chat.messages if m.at), datetime.now().astimezone())
+    for group in groups:
+        at = next((message.at for message in group if message.at), at)
+        said, reply = (
+            "\n\n".join(m.text for m in group if m.by_user is by_user and m.text.strip())
+            for by_user in (True, False)
+        )
+        if said or reply:
+            said, reply = (inputs.text(t, "a message", may_be_empty=True) for t in (said, reply))
+            yield group[0].id, Turn(said, reply, at)
+
+
+def _learn(agent: Agent, report: Report, progress: Progress) -> None:
+    total = ingested.queue_in_order(agent.db, agent.id)
+    failures = events.counts(agent.db, agent.id).get("failure", 0)
+    seen: set[int] = set()
+
+    def learn(job: Job) -> Callable[[], None]:
+        seen.add(job.id)
+        progress("Learning", len(seen), max(total, len(seen)))
+        # A "forget that" in the history takes effect before anything later is learned.
+        forget.catch_up(agent, job.user_id)
+        store = learner.learn(agent, job)
+        thread, turn = (
+            conversations.of_turn(agent.db, job.turn_id),
+            turns.get(agent.db, job.turn_id),
+        )
+
+        def finish() -> None:
+            store()
+            if thread and turn:
+                forget.queue_if_asked(agent, thread, turn)
+
+        return finish
+
+    agent.backlog.finish(ingested.JOB, learn, None)
+    for user in report.users:
+        forget.catch_up(agent, user)
+    report.learned_from = len(seen)
+    if events.counts(agent.db, agent.id).get("failure", 0) > failures:
+        report.failed += 1
+        report.problems.append("Some turns were stored but not learned from; see `ipse events`.")

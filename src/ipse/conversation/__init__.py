@@ -1,1 +1,0 @@
-"""The order of one turn. It hands each part what it needs from the others."""

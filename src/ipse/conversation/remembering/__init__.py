@@ -1,1 +1,0 @@
-"""Memory at work: the store, the encoder, cognition and feelings, put together."""

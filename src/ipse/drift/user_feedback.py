@@ -1,0 +1,30 @@
+"""What a user's message says about how the agent talks, by pattern and then by meaning."""
+
+import hashlib
+import threading
+
+from ipse.agent.agent import Agent
+from ipse.drift.feedback import Feedback, read_feedback
+from ipse.drift.feedback_model import read_meaning
+from ipse.models import encoder as encoders
+
+_KEPT = 1024
+
+# A turn asks before the reply and after it. The answer depends on the text alone, and is kept
+# under its digest, so that nobody's words outlast their turn here.
+_heard: dict[bytes, Feedback] = {}
+_keeping = threading.Lock()
+
+
+def hear(agent: Agent, text: str) -> Feedback:
+    """By pattern alone, unless the agent has the encoder that the examples were embedded with."""
+    if not (isinstance(text, str) and agent.embedder.is_default and agent.embedder.is_available):
+        return read_feedback(text)
+    key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+    if (feedback := _heard.get(key)) is None:
+        feedback = read_meaning(text, encoders.load_encoder().encode_once)
+        with _keeping:
+            _heard[key] = feedback
+            if len(_heard) > _KEPT:
+                del _heard[next(iter(_heard))]
+    return feedback

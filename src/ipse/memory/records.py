@@ -1,0 +1,120 @@
+"""Between a fact as cognition reads it, a record as the store keeps it, and a `Memory`."""
+
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from ipse.memory import tiers
+from ipse.memory.cognition import Fact
+from ipse.memory.entry import Memory
+from ipse.memory.search import cues, terms
+from ipse.speaker import EVERYONE
+from ipse.store import memories
+from ipse.store.database import Database
+from ipse.store.memories import Namespace, Origin, Record
+
+STANDING_KINDS = ("instruction", "boundary")
+PROTECTED_KINDS = (*STANDING_KINDS, "allergy")
+ARC_SOURCE, RETOLD = "the emotional arc", "messages from before a rebase"
+QUOTED_REPLY = "an earlier reply"
+REMARK = "remark"
+_SOURCE = "memory "
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def draft(
+    namespace: Namespace, fact: Fact, origin: Origin, at: datetime, valence: float = 0, **more: Any
+) -> Record:
+    """A record for a fact, not yet stored. `more` gives any of its other fields."""
+    day = date.fromisoformat(fact.happened) if fact.happened else None
+    analysis = {name: value for name, value in vars(fact).items() if name not in ("text", "source")}
+    record = Record(
+        id=secrets.token_hex(8),
+        soul_id=namespace.soul_id,
+        user_id=namespace.user,
+        scope=namespace.scope,
+        origin=origin,
+        kind=REMARK if origin == "transcript" else fact.kind,
+        text=fact.text,
+        analysis=json.dumps(analysis, ensure_ascii=False),
+        terms=" ".join(terms(fact.text)),
+        cues=cues(fact.text, valence),
+        significance=fact.significance,
+        at=at.timestamp(),
+        touched_at=at.timestamp(),
+        happened=datetime.combine(day, time(12), at.tzinfo).timestamp() if day else None,
+        **more,
+    )
+    return replace(record, expires_at=_expiry(record))
+
+
+def fact_of(record: Record) -> Fact:
+    return Fact(record.text, record.text, **json.loads(record.analysis))
+
+
+def revise(db: Database, record: Record, **changes: Any) -> Record:
+    """Store changes, with the significance and the expiry that follow from them."""
+    new = replace(record, **changes)
+    first = json.loads(new.analysis)["significance"]
+    significance = tiers.strengthened(first, repeats=new.repeats, uses=new.uses)
+    expires_at = _expiry(replace(new, significance=significance))
+    return memories.update(db, record, **changes, significance=significance, expires_at=expires_at)
+
+
+def touch(db: Database, record: Record, at: float, **changes: Any) -> Record:
+    """Revise a memory that was said or used again, which also revives one that had faded."""
+    status = "current" if record.status == "faded" else record.status
+    return revise(db, record, touched_at=max(at, record.touched_at), status=status, **changes)
+
+
+def source_name(record: Record) -> str:
+    """How an injection says that it drew on this memory."""
+    return _SOURCE + record.id
+
+
+def named_ids(sources: Iterable[str]) -> list[str]:
+    return [source.removeprefix(_SOURCE) for source in sources if source.startswith(_SOURCE)]
+
+
+def any_gone(db: Database, soul_id: str, sources: Iterable[str]) -> bool:
+    return not all(memories.with_id(db, soul_id, memory_id) for memory_id in named_ids(sources))
+
+
+def shown(db: Database, record: Record) -> Memory:
+    analysis = json.loads(record.analysis)
+    said_in = memories.sources(db, record) if record.conversation else {}
+    return Memory(
+        id=record.id,
+        text=record.text,
+        tier=tiers.tier(record.significance),
+        significance=record.significance,
+        at=said_at(record),
+        kind=record.kind,
+        about="agent" if analysis["by_agent"] and record.kind == "promise" else analysis["about"],
+        entities=tuple(analysis["entities"]),
+        speaker=record.speaker,
+        happened=date.fromisoformat(analysis["happened"]) if analysis["happened"] else None,
+        origin=record.origin,
+        status=record.status,
+        superseded_by=record.superseded_by,
+        pinned=bool(record.pinned),
+        shared=record.user_id == EVERYONE.key,
+        scope=record.scope or None,
+        conversation=record.conversation,
+        turn=next(iter(said_in), None),
+    )
+
+
+def said_at(record: Record) -> datetime:
+    return (_EPOCH + timedelta(seconds=record.at)).astimezone()
+
+
+def _expiry(record: Record) -> float | None:
+    """Only what ipse chose to learn can fade."""
+    lasting = record.origin != "learned" or record.pinned or record.kind in PROTECTED_KINDS
+    if lasting or record.status != "current":
+        return None
+    return tiers.expiry(record.significance, record.touched_at)

@@ -1,0 +1,28 @@
+"""The fidelity gateway's word on the calls in one proxied reply."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ipse.server.served import ServedAgent
+
+# From a tool's name and the model that the reply names, to the reason to deny the call.
+Gate = Callable[[str, str | None], str | None]
+
+
+def gate(served: ServedAgent, requested: Any, fallback: str | None) -> Gate | None:
+    gateway, settings = served.gateway, served.agent.settings
+    if gateway is None:
+        return None
+    # A client's name must never be read as URL#NAME, or it could aim the probes.
+    is_plain = isinstance(requested, str) and "://" not in requested and requested.strip()
+    clients = requested if settings.upstream and is_plain else None
+    asked_for = fallback or settings.model or clients
+
+    def denial(tool: str, answered: str | None) -> str | None:
+        named = asked_for.rpartition("#")[2] if asked_for and "://" in asked_for else asked_for
+        if model := answered or named:
+            gateway._watch(asked_for, model)
+        decision = gateway._decide(tool, model)
+        return None if decision.allowed else decision.reason
+
+    return denial

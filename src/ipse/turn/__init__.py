@@ -1,0 +1,1 @@
+"""One turn: place the history, prepare the request, call, check, retry and record."""

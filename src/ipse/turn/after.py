@@ -1,0 +1,149 @@
+"""After the reply: the turn takes its place in the transcript, with its reading."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ipse.drift import judge_jobs, monitor
+from ipse.drift.reading import Reading
+from ipse.memory import forget, learner
+from ipse.memory.cognition import redact
+from ipse.memory.scrubber import GAP
+from ipse.store import injections, jobs, turns
+from ipse.store.injections import Injection
+from ipse.store.turns import Turn
+from ipse.turn import before, compaction
+from ipse.turn.seat import Seat
+
+# How many requests with the same newest message can be waiting for their replies at once.
+_IN_FLIGHT = 16
+# Each step of a tool loop stays as a replaced turn, so the last need not repeat them all.
+_EARLIER_CALLS = 10
+_WORD = re.compile(r"\w[\w!@#$%^&+=/-]{2,200}\w")
+
+
+def record(
+    seat: Seat, turn: Turn, sent: Injection | None = None, *, relayed: Injection | None = None
+) -> Reading:
+    """Store a turn durably.
+
+    `sent` is the injection of a request that ipse made itself, and `relayed` the stored one of a
+    proxied request. With neither, the turn answers the request that `prepare` made for it.
+    """
+    persona = seat.agent.identity.current().persona
+    anchor = monitor.current_anchor(seat.agent, persona)
+    said_digest = injections.digest(turn.user_text)
+    turn = redacted(turn)
+    with seat.transaction():
+        if sent:
+            turn = replace(turn, injection_id=before.keep(seat, replace(sent, awaiting=None)))
+        prepared = relayed or (None if sent else _take_prepared(seat, said_digest))
+        old = _displaced(seat, turn, prepared) or (_redone(seat, relayed) if relayed else None)
+        if relayed:
+            injections.set_awaiting(seat.db, relayed.id, None)
+        if old and GAP in old.user_text and old.reading["said"] == said_digest:
+            # Part of this message was forgotten, and regenerating must not teach it again.
+            turn = replace(turn, user_text=old.user_text, reply_text=GAP)
+        if old and _is_retry(old, turn):
+            return monitor.reading_of(old)
+        if old and prepared and prepared.awaiting == "continuation":
+            turn = replace(turn, tool_calls=old.tool_calls[-_EARLIER_CALLS:] + turn.tool_calls)
+        parent = turns.get(seat.db, old.parent_id) if old else _parent(seat, prepared)
+        result, stored = monitor.read(seat, persona, anchor, parent, turn)
+        turn = replace(
+            turn,
+            parent_id=parent.id if parent else None,
+            injection_id=prepared.id if prepared else _injection_id(turn, old),
+            client_id=turn.client_id or (old.client_id if old else None),
+            reading=stored | {"said": said_digest},
+        )
+        turn = turns.add(seat.db, seat.thread, turn, replacing=old)
+        if seat.on_the_record:
+            jobs.add(seat.db, seat.thread, learner.LEARN, turn.id)
+            forget.queue_if_asked(seat.agent, seat.thread, turn)
+            compaction.queue(seat.agent, seat.thread, turn)
+            judge_jobs.queue(seat.agent, seat.thread, turn)
+            monitor.learn_voice(seat, turn, old, result)
+    learner.start(seat.agent)
+    forget.start_if_asked(seat.agent, turn)
+    compaction.start(seat.agent)
+    judge_jobs.start(seat.agent)
+    if seat.on_the_record and not (parent or old):
+        monitor.note_new_model(seat, turn)
+    monitor.announce(seat, result)
+    return result.reading
+
+
+def redacted(turn: Turn) -> Turn:
+    said, reply = redact(turn.user_text), turn.reply_text
+    if said != turn.user_text:
+        # A reply may repeat a secret without the words that gave it away.
+        secrets = set(_WORD.findall(turn.user_text)) - set(_WORD.findall(said))
+        reply = _WORD.sub(lambda word: "[redacted]" if word[0] in secrets else word[0], reply)
+    return replace(
+        turn,
+        user_text=said,
+        reply_text=redact(reply),
+        tool_calls=_redacted_data(turn.tool_calls),
+    )
+
+
+def _redacted_data(data: Any, name: str = "") -> Any:
+    if isinstance(data, dict):
+        return {key: _redacted_data(value, key) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_redacted_data(value, name) for value in data]
+    if not isinstance(data, str):
+        return data
+    # A secret is often known only by the name that it stands under.
+    label = f"{name}="
+    return redact(redact(label + data).removeprefix(label))
+
+
+def _take_prepared(seat: Seat, said_digest: str) -> Injection | None:
+    for injection in injections.for_message(seat.db, seat.thread, said_digest, _IN_FLIGHT):
+        if injection.awaiting:
+            injections.set_awaiting(seat.db, injection.id, None)
+            return injection
+    return None
+
+
+def _displaced(seat: Seat, turn: Turn, prepared: Injection | None) -> Turn | None:
+    """The turn that this one regenerates or continues.
+
+    A lone message that comes again proves nothing: some callers never send any history.
+    """
+    if turn.client_id and (named := turns.with_client_id(seat.db, seat.thread, turn.client_id)):
+        return named
+    if prepared and (prepared.previous_chain or prepared.awaiting == "continuation"):
+        return turns.at_chain(seat.db, seat.thread, prepared.chain)
+    return None
+
+
+def _redone(seat: Seat, relayed: Injection) -> Turn | None:
+    """The turn that a chat client has regenerated, or the last if it has edited its message."""
+    head = turns.head(seat.db, seat.thread)
+    last = injections.get(seat.db, head.injection_id) if head else None
+    if not head or not last:
+        return None
+    if last.previous_chain and not relayed.previous_chain:
+        # This client sends its history, so a lone message that comes again is the first, redone.
+        return turns.at_chain(seat.db, seat.thread, relayed.chain)
+    edited = head.parent_id and last.previous_chain == relayed.previous_chain is not None
+    return head if edited or last.chain == relayed.chain else None
+
+
+def _is_retry(old: Turn, new: Turn) -> bool:
+    same_words = (old.user_text, old.reply_text) == (new.user_text, new.reply_text)
+    return same_words and old.tool_calls == new.tool_calls
+
+
+def _parent(seat: Seat, prepared: Injection | None) -> Turn | None:
+    chain = prepared.previous_chain if prepared else None
+    parent = turns.at_chain(seat.db, seat.thread, chain) if chain else None
+    return parent or turns.head(seat.db, seat.thread)
+
+
+def _injection_id(turn: Turn, old: Turn | None) -> int | None:
+    inherited = old.injection_id if old and old.user_text == turn.user_text else None
+    return turn.injection_id or inherited

@@ -1,0 +1,112 @@
+"""Which conversation a request belongs to, when its client does not say.
+
+Two chats can open alike. So a history that leaves a known conversation early is taken for another
+one, and so is any history of a stranger's that leaves it at all.
+"""
+
+import time
+import uuid
+from dataclasses import dataclass, replace
+
+from ipse.context import history
+from ipse.context.history import History
+from ipse.store import conversations, injections, turns
+from ipse.store.conversations import Thread
+from ipse.store.database import Database
+from ipse.turn.alignment import ANCHORS, Placed, align
+
+_CANDIDATES = 8
+# This much of the same talk does not occur in two conversations by chance.
+_TELLING = 80
+# After this long, the same opening is a new chat and not a regenerated reply.
+_SITTING_SECONDS = 3600
+
+
+def named(like: Thread, name: str) -> Thread:
+    """A stranger is a user of their own in each conversation."""
+    is_stranger = like.speaker.role == "stranger"
+    return Thread(
+        like.soul_id, replace(like.speaker, name=name) if is_stranger else like.speaker, name
+    )
+
+
+@dataclass(frozen=True)
+class Found:
+    """`placed` is the history's place in `known`: `thread` itself, or one that it branches off."""
+
+    thread: Thread
+    placed: Placed | None = None
+    known: Thread | None = None
+
+    @property
+    def branches(self) -> bool:
+        return self.known not in (None, self.thread)
+
+
+def recognise(db: Database, like: Thread, given: History) -> Found:
+    natural = given.own_chains
+    found: list[tuple[tuple[bool, int, bool], Thread, Placed]] = []
+    for thread in _candidates(db, like, given):
+        placed = align(db, thread, given)
+        if not placed.matches or _is_greeting_again(db, thread, placed):
+            continue
+        last = max(place for place, earlier in enumerate(placed.earlier) if earlier)
+        has_reply = _got_same_reply(db, thread, placed, last)
+        several = placed.matches > 1 and like.speaker.role != "stranger"
+        if placed.chains[last] == natural[last] or several or (has_reply and _is_telling(placed)):
+            rank = (_goes_on(db, thread, placed, last), placed.matches, has_reply)
+            found.append((rank, thread, placed))
+    fresh = named(like, uuid.uuid4().hex[:12])
+    if not found:
+        return Found(fresh)
+    best, thread, placed = max(found, key=lambda each: each[0])
+    is_tied = sum(rank == best for rank, _, _ in found) > 1
+    if is_tied and like.speaker.role == "stranger" and placed.chains != natural:
+        return Found(fresh)
+    goes_on = best[0]
+    return Found(thread if goes_on else fresh, placed, thread)
+
+
+def _candidates(db: Database, like: Thread, given: History) -> list[Thread]:
+    natural = given.own_chains
+    for chain in reversed(natural[-2:]):
+        if exact := conversations.holding(db, like, "chain", chain, _CANDIDATES):
+            # A short history can also be the recent end of a long conversation.
+            if len(natural) > ANCHORS:
+                return exact
+            break
+    else:
+        exact = []
+    earlier = given.answered
+    digests = dict.fromkeys(injections.digest(e.said) for e in (*earlier[-2:], *earlier[:ANCHORS]))
+    alike = (
+        t for d in digests for t in conversations.holding(db, like, "said_digest", d, _CANDIDATES)
+    )
+    return list(dict.fromkeys([*exact, *alike]))
+
+
+def _is_telling(placed: Placed) -> bool:
+    """A wrong guess gives one stranger another's memories, so a few short words will not do."""
+    if placed.matches > 2 or placed.matches == len(placed.earlier) - 1 == 2:
+        return True
+    pairs = zip(placed.history.exchanges, placed.earlier, strict=True)
+    known = {each.said + history.final_reply(each) for each, earlier in pairs if earlier}
+    return sum(map(len, known)) >= _TELLING
+
+
+def _is_greeting_again(db: Database, thread: Thread, placed: Placed) -> bool:
+    first, *rest = placed.history.exchanges
+    turn = None if rest or first.messages[1:] else turns.at_chain(db, thread, placed.chains[0])
+    return bool(turn and time.time() - turn.at.timestamp() > _SITTING_SECONDS)
+
+
+def _got_same_reply(db: Database, thread: Thread, placed: Placed, place: int) -> bool:
+    turn = turns.at_chain(db, thread, placed.chains[place])
+    reply = history.final_reply(placed.history.exchanges[place])
+    return bool(turn and turn.reply_text.strip() == reply.strip())
+
+
+def _goes_on(db: Database, thread: Thread, placed: Placed, last: int) -> bool:
+    if not injections.is_followed(db, thread, placed.chains[last]):
+        return True
+    return placed.matches > 1 and thread.speaker.role != "stranger"
