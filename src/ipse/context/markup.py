@@ -7,6 +7,9 @@ _NOTES_OPEN, _NOTES_CLOSE = "<ipse-notes>\n", "\n</ipse-notes>"
 _SUMMARY = re.compile(r"\A<ipse-summary>\n.*?\n</ipse-summary>", re.DOTALL)
 _HOOK = re.compile(r"<ipse-hook>\n.{0,20000}?\n</ipse-hook>", re.DOTALL)
 GAP = "\n\n"
+# The markers as a model may copy them, from a block or from text that `escape` has made plain.
+OPENERS = tuple(f"{sign}ipse-{kind}>" for sign in ("<", "&lt;") for kind in ("notes", "summary"))
+CLOSERS = tuple(f"{sign}/ipse-{kind}>" for sign in ("<", "&lt;") for kind in ("notes", "summary"))
 
 
 def escape(text: str) -> str:

@@ -83,5 +83,6 @@ def render(notes: Sequence[Note]) -> str:
             lines += [_HEADINGS[kind], *(f"- {' '.join(text.split())}" for text in texts)]
             lines += [_CLOSINGS[kind]] if kind in _CLOSINGS else []
         else:
-            lines += texts
+            # Indented, a card's further lines are not taken for ours when a reply must hold them.
+            lines += [text.replace("\n", "\n  ") for text in texts]
     return markup.notes_block("\n".join(lines))
