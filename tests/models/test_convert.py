@@ -23,7 +23,8 @@ CONFIG = {
     "rope_theta": 10_000.0,
     "rms_norm_eps": 1e-5,
 }
-SCALES = {
+GRANITE = {
+    "model_type": "granitemoehybrid",
     "attention_multiplier": 0.25,
     "embedding_multiplier": 12.0,
     "residual_multiplier": 0.5,
@@ -66,12 +67,23 @@ def checkpoint(folder, family):
     layer = {"self_attn.k_proj": KEY} | (GRANITE_MLP if is_granite else LLAMA_MLP)
     tensors = {"model.embed_tokens.weight": EMBEDDING, "model.norm.weight": NORM}
     tensors |= {f"model.layers.0.{name}.weight": values for name, values in layer.items()}
-    (folder / "model.safetensors").write_bytes(safetensors(tensors))
+    named = list(tensors.items())
+    shards = {"model.safetensors": named}
+    if family == "smollm3":
+        shards = {"model-1-of-2.safetensors": named[:3], "model-2-of-2.safetensors": named[3:]}
+    for name, part in shards.items():
+        (folder / name).write_bytes(safetensors(dict(part)))
+    # SmolLM3 lists its added tokens only as such.
+    vocabulary = TOKENS[:3] if family == "smollm3" else TOKENS
+    added = [
+        {"id": 3, "content": "<end>", "special": True},
+        {"id": 4, "content": "<tool_call>", "special": False},
+    ]
     documents = {
-        "config.json": CONFIG | (SCALES if is_granite else {}),
+        "config.json": CONFIG | (GRANITE if is_granite else {"model_type": family}),
         "tokenizer.json": {
-            "model": {"vocab": {token: n for n, token in enumerate(TOKENS)}, "merges": ["a b"]},
-            "added_tokens": [{"id": 3, "content": "<end>"}],
+            "model": {"vocab": {token: n for n, token in enumerate(vocabulary)}, "merges": ["a b"]},
+            "added_tokens": added,
         },
         "tokenizer_config.json": {"eos_token": "<end>"}
         | ({} if is_granite else {"chat_template": TEMPLATE}),
@@ -81,11 +93,11 @@ def checkpoint(folder, family):
     extra = ("chat_template.jinja",) if is_granite else ()
     for name in extra:
         (folder / name).write_text(TEMPLATE)
-    return KnownModel("tiny", "acme/tiny", "Q8_0", 1, extra_files=extra)
+    return KnownModel("tiny", "acme/tiny", "Q8_0", 1, files=(*extra, *shards))
 
 
-@pytest.mark.parametrize("family", ["llama", "granite"])
-def test_both_families_give_the_tensors_that_llama_cpp_expects(source, family):
+@pytest.mark.parametrize("family", ["llama", "smollm3", "granite"])
+def test_each_family_gives_the_tensors_that_llama_cpp_expects(source, family):
     reader = gguf.GGUFReader(install(checkpoint(source, family)))
     found = {each.name: gguf.dequantize(each.data, each.tensor_type) for each in reader.tensors}
     expected = {
@@ -124,7 +136,19 @@ def test_the_scales_and_the_chat_template_come_along(source, family, splitting, 
     assert stated["tokenizer.chat_template"] == TEMPLATE
     assert stated["tokenizer.ggml.eos_token_id"] == 3
     assert stated["tokenizer.ggml.add_bos_token"] is False
-    assert read_header(path) == Header(512, ("<end>",))
+    assert read_header(path) == Header(512, ("<end>", "<tool_call>"))
+
+
+def test_smollm3_gets_a_template_without_a_date_or_a_switch_for_reasoning(source):
+    fields = gguf.GGUFReader(install(checkpoint(source, "smollm3"))).fields
+    assert fields["tokenizer.ggml.tokens"].contents() == [*TOKENS, "<tool_call>"]
+    assert fields["tokenizer.ggml.token_type"].contents()[3:] == [
+        gguf.TokenType.CONTROL,
+        gguf.TokenType.USER_DEFINED,
+    ]
+    template = fields["tokenizer.chat_template"].contents()
+    assert "Reasoning Mode: /no_think" in template
+    assert "strftime" not in template and "enable_thinking" not in template
 
 
 def test_weights_that_are_cut_short_install_nothing(source, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from ipse.models.download import cache_dir
 from ipse.models.installing import install_converted
 
-_SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_COMMON_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class KnownModel:
     quantization: str
     converted_bytes: int
     window: int = 8192
-    extra_files: tuple[str, ...] = ()
+    files: tuple[str, ...] = ("model.safetensors",)
 
     @property
     def path(self) -> Path:
@@ -27,6 +27,14 @@ DEFAULT_MODEL = "smollm2-1.7b"
 KNOWN_MODELS = {
     model.name: model
     for model in (
+        KnownModel(
+            "smollm3-3b",
+            "HuggingFaceTB/SmolLM3-3B",
+            "Q4_0",
+            1_890_000_000,
+            window=65536,
+            files=("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+        ),
         KnownModel(DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1_020_000_000),
         KnownModel("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 390_000_000),
         KnownModel("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 150_000_000),
@@ -36,7 +44,7 @@ KNOWN_MODELS = {
             "Q8_0",
             380_000_000,
             window=32768,
-            extra_files=("chat_template.jinja",),
+            files=("chat_template.jinja", "model.safetensors"),
         ),
     )
 }
@@ -50,7 +58,7 @@ def install(model: KnownModel) -> Path:
 
         convert(source, target, model.name, model.quantization)
 
-    files, purpose = (*_SOURCE_FILES, *model.extra_files), "the embedded chat model"
+    files, purpose = (*_COMMON_FILES, *model.files), "the embedded chat model"
     install_converted(
         model.path, model.repo, files, to_gguf, size=model.converted_bytes, purpose=purpose
     )

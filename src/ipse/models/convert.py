@@ -1,4 +1,4 @@
-"""Convert a SmolLM2 or dense Granite checkpoint to quantised GGUF, a few rows at a time."""
+"""Convert a SmolLM or dense Granite checkpoint to quantised GGUF, a few rows at a time."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import gguf
 import numpy as np
@@ -16,9 +16,18 @@ from numpy.typing import NDArray
 from ipse.models.installing import unconvertible
 from ipse.models.progress import Progress
 
+# For each `model_type`, llama.cpp's names for the architecture and for the way text is split.
+_FAMILIES = {
+    "llama": ("llama", "smollm"),
+    "smollm3": ("smollm3", "smaug-bpe"),
+    "granitemoehybrid": ("granite", "dbrx"),
+}
+_TEMPLATES = Path(__file__).with_name("templates")
+
 
 @dataclass(frozen=True)
 class _Tensor:
+    file: Path
     name: str
     shape: tuple[int, ...]
     offset: int
@@ -32,15 +41,13 @@ class _Tensor:
 def convert(source: Path, target: Path, name: str, quantization: str) -> None:
     try:
         config = json.loads((source / "config.json").read_bytes())
-        with closing(gguf.GGUFWriter(target, "granite" if _is_granite(config) else "llama")) as out:
+        architecture, splitting = _FAMILIES[config["model_type"]]
+        with closing(gguf.GGUFWriter(target, architecture)) as out:
             out.add_name(name)
+            _add_tokenizer(out, source, splitting)
             _write(out, source, config, gguf.GGMLQuantizationType[quantization])
     except (ValueError, LookupError) as error:
         raise unconvertible(source) from error
-
-
-def _is_granite(config: dict[str, Any]) -> bool:
-    return "residual_multiplier" in config
 
 
 def _write(
@@ -48,30 +55,29 @@ def _write(
 ) -> None:
     head_size = config["hidden_size"] // config["num_attention_heads"]
     _add_architecture(writer, config, head_size)
-    _add_tokenizer(writer, source, "dbrx" if _is_granite(config) else "smollm")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    shards = sorted(source.glob("*.safetensors"))
+    stored = [tensor for shard in shards for tensor in _list_tensors(shard, kind)]
+    tensors = [part for tensor in stored for part in _as_llama(tensor)]
+    for tensor in tensors:
+        name = names[tensor.name.removesuffix(".weight")] + ".weight"
+        size = tensor.converted_bytes
+        writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, tensor.kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
 
-    with (source / "model.safetensors").open("rb") as weights:
-        tensors = [part for each in _list_tensors(weights, kind) for part in _as_llama(each)]
+    # The writer's own method wants each tensor whole, and loses errno on a full disk.
+    assert writer.fout
+    out = writer.fout[0]
+    with Progress(sum(tensor.converted_bytes for tensor in tensors)) as progress:
         for tensor in tensors:
-            name = names[tensor.name.removesuffix(".weight")] + ".weight"
-            size = tensor.converted_bytes
-            writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, tensor.kind)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-
-        # The writer's own method wants each tensor whole, and loses errno on a full disk.
-        assert writer.fout
-        out = writer.fout[0]
-        with Progress(sum(tensor.converted_bytes for tensor in tensors)) as progress:
-            for tensor in tensors:
-                writer.write_padding(out, out.tell())
-                for rows in _read_rows(weights, tensor, head_size):
-                    progress.advance(out.write(gguf.quantize(rows, tensor.kind).tobytes()))
-        writer.write_padding(out, out.tell())
-        out.flush()
-        os.fsync(out.fileno())
+            writer.write_padding(out, out.tell())
+            for rows in _read_rows(tensor, head_size):
+                progress.advance(out.write(gguf.quantize(rows, tensor.kind).tobytes()))
+    writer.write_padding(out, out.tell())
+    out.flush()
+    os.fsync(out.fileno())
 
 
 def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any], head_size: int) -> None:
@@ -84,7 +90,7 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any], head_size
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(head_size)
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    if _is_granite(config):
+    if writer.arch == "granite":
         writer.add_attention_scale(config["attention_multiplier"])
         writer.add_embedding_scale(config["embedding_multiplier"])
         writer.add_residual_scale(config["residual_multiplier"])
@@ -93,36 +99,42 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any], head_size
 
 def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, splitting: str) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
-    vocabulary = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    # A control token is left out of a reply, and one such as <code> or <tool_call> must not be.
+    kinds = {
+        token["content"]: gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
+        for token in added
+    }
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(splitting)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     declared = gguf.SpecialVocab(source, load_merges=True)
     declared.add_special_token.setdefault("bos", False)
+    if (template := _TEMPLATES / f"{writer.arch}.jinja").is_file():
+        declared.chat_template = template.read_text(encoding="utf-8")
     declared.add_to_gguf(writer, quiet=True)
 
 
-def _list_tensors(weights: BinaryIO, kind: gguf.GGMLQuantizationType) -> Iterator[_Tensor]:
-    header_size = int.from_bytes(weights.read(8), "little")
-    if header_size > os.fstat(weights.fileno()).st_size:
-        raise ValueError("not a safetensors file")
-    header = json.loads(weights.read(header_size))
+def _list_tensors(shard: Path, kind: gguf.GGMLQuantizationType) -> Iterator[_Tensor]:
+    with shard.open("rb") as weights:
+        header_size = int.from_bytes(weights.read(8), "little")
+        if header_size > shard.stat().st_size:
+            raise ValueError("not a safetensors file")
+        header = json.loads(weights.read(header_size))
     header.pop("__metadata__", None)
     for name, entry in header.items():
         if entry["dtype"] != "BF16":
             raise ValueError(f"{name} is {entry['dtype']}, not BF16")
         shape, offset = tuple(entry["shape"]), 8 + header_size + entry["data_offsets"][0]
         if len(shape) == 1:
-            yield _Tensor(name, shape, offset, gguf.GGMLQuantizationType.F32)
+            yield _Tensor(shard, name, shape, offset, gguf.GGMLQuantizationType.F32)
         elif "embed" in name:  # It is the output layer too, which suffers most from rounding.
-            yield _Tensor(name, shape, offset, gguf.GGMLQuantizationType.Q8_0)
+            yield _Tensor(shard, name, shape, offset, gguf.GGMLQuantizationType.Q8_0)
         else:
-            yield _Tensor(name, shape, offset, kind)
+            yield _Tensor(shard, name, shape, offset, kind)
 
 
 def _as_llama(tensor: _Tensor) -> list[_Tensor]:
@@ -133,7 +145,7 @@ def _as_llama(tensor: _Tensor) -> list[_Tensor]:
         return [replace(tensor, name=name)]
     shape = (tensor.shape[0] // 2, tensor.shape[1])
     return [
-        _Tensor(f"{layer}mlp.{part}.weight", shape, offset, tensor.kind)
+        replace(tensor, name=f"{layer}mlp.{part}.weight", shape=shape, offset=offset)
         for part, offset in (
             ("gate_proj", tensor.offset),
             ("up_proj", tensor.offset + 2 * math.prod(shape)),
@@ -141,16 +153,17 @@ def _as_llama(tensor: _Tensor) -> list[_Tensor]:
     ]
 
 
-def _read_rows(weights: BinaryIO, tensor: _Tensor, step: int) -> Iterator[NDArray[np.float32]]:
+def _read_rows(tensor: _Tensor, step: int) -> Iterator[NDArray[np.float32]]:
     """Yield the tensor in float32, `step` rows (one attention head) at a time."""
     width = tensor.shape[-1]
     height = math.prod(tensor.shape[:-1])
-    weights.seek(tensor.offset)
-    for first in range(0, height, step):
-        count = min(step, height - first)
-        halves = np.frombuffer(weights.read(2 * count * width), "<u2").reshape(count, width)
-        rows = (halves.astype(np.uint32) << 16).view(np.float32)
-        if tensor.name.endswith(("q_proj.weight", "k_proj.weight")):
-            # llama.cpp rotates adjacent pairs of a head's rows, transformers its two halves.
-            rows = rows.reshape(2, -1, width).swapaxes(0, 1).reshape(count, width)
-        yield rows
+    with tensor.file.open("rb") as weights:
+        weights.seek(tensor.offset)
+        for first in range(0, height, step):
+            count = min(step, height - first)
+            halves = np.frombuffer(weights.read(2 * count * width), "<u2").reshape(count, width)
+            rows = (halves.astype(np.uint32) << 16).view(np.float32)
+            if tensor.name.endswith(("q_proj.weight", "k_proj.weight")):
+                # llama.cpp rotates adjacent pairs of a head's rows, transformers its two halves.
+                rows = rows.reshape(2, -1, width).swapaxes(0, 1).reshape(count, width)
+            yield rows

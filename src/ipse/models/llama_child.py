@@ -33,6 +33,11 @@ def main() -> None:
     params.n_batch = params.n_ubatch = 128
     # Holds a conversation's prompt cache while another request has the only slot.
     params.cache_ram_mib = 1024
+    # Reasoning would use up the reply's tokens. The template is told not to, and a model that
+    # starts all the same is made to stop at once.
+    params.enable_reasoning = 0
+    params.default_template_kwargs = {"enable_thinking": "false"}
+    params.sampling.reasoning_budget_tokens = 0
     server = xllamacpp.Server(params)
     print(server.listening_address, file=report, flush=True)
     threading.Event().wait()
