@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from ipse.agent.agent import Agent
 from ipse.models import ChatModel
 from ipse.models.catalog import DEFAULT_MODEL
+from ipse.models.reference import CHAT, ModelRef
 from ipse.store import fidelity as store
 
 _RESUMABLE_SECONDS = 7 * 86_400
@@ -29,12 +30,9 @@ class Substrate:
     @classmethod
     def of(cls, agent: Agent, reference: str | None) -> "Substrate":
         """`reference` is a model's name, URL#NAME, or None for the agent's own model."""
-        if reference and "://" in reference:
-            url, _, name = reference.partition("#")
-            return cls(agent.other_model(reference), url, name or None)
-        upstream, own = agent.settings.upstream, None if reference == "chat" else reference
-        named = own or agent.settings.model or (None if upstream else DEFAULT_MODEL)
-        return cls(agent.model(own), upstream, named)
+        named = ModelRef.parse(reference).resolved(agent.settings.upstream, agent.settings.model)
+        name = named.name or (None if named.url else DEFAULT_MODEL)
+        return cls(agent.other_model(reference or CHAT), named.url, name)
 
     @property
     def provider(self) -> str:

@@ -2,8 +2,9 @@
 
 from ipse.errors import InputError
 from ipse.models.chat import ChatModel, Piece, Usage
+from ipse.models.reference import ModelRef
 
-__all__ = ["ChatModel", "Piece", "Usage", "connect"]
+__all__ = ["ChatModel", "ModelRef", "Piece", "Usage", "connect"]
 
 
 def connect(
