@@ -25,7 +25,7 @@ def test_a_reference_names_a_model_its_server_and_its_key(text, url, name, varia
     assert named.key_variable(OURS) == named.resolved(OURS, "own").key_variable(OURS) == variable
 
 
-@given(st.text(max_size=20), st.text(max_size=20))
-def test_the_upstreams_key_is_chosen_only_for_the_upstream(before, after):
-    named = ModelRef.parse(f"{before}://{after}").resolved(OURS, None)
-    assert named.key_variable(OURS) == "IPSE_OTHER_API_KEY"
+@given(st.lists(st.sampled_from([OURS, THEIRS, "#", "://", " ", "chat", "x"])).map("".join))
+def test_the_upstreams_key_is_chosen_only_for_the_upstream(text):
+    named = ModelRef.parse(text).resolved(OURS, None)
+    assert (named.key_variable(OURS) == "IPSE_API_KEY") == (named.url == OURS)

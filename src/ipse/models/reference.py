@@ -21,8 +21,8 @@ class ModelRef:
     def parse(cls, text: str | None) -> Self:
         """Only for what the owner wrote: a client's model name must never choose a URL."""
         text = (text or CHAT).strip()
-        if "://" in text:
-            url, _, name = text.partition("#")
+        url, _, name = text.partition("#")
+        if "://" in url:
             return cls(url, name or None)
         return cls(None, None if text == CHAT else text)
 
