@@ -1,4 +1,4 @@
-"""A bad archive is refused and changes nothing. A bad entry costs only itself."""
+"""A bad archive is refused and changes nothing. A bad entry is reported, and costs no other."""
 
 import json
 import shutil
@@ -195,6 +195,27 @@ def test_a_bad_entry_of_theirs_costs_only_itself(tmp_path, caplog):
     assert "secret" not in caplog.text
 
 
+def test_an_archive_of_ours_with_a_bad_record_never_passes_for_whole(
+    ours, cli, tmp_path, other_home
+):
+    (turn,) = records(ours, "ipse/turns.jsonl")
+    spoilt = members(ours) | {"ipse/turns.jsonl": as_lines([turn | {"at": "noon"}])}
+    bad, there = pack_signed(tmp_path / "bad.soul", spoilt), ("--home", str(other_home))
+    cause = 'Entry 1 of "ipse/turns.jsonl" was skipped: at must be a number'
+    refused(bad, other_home, f"{cause}.*run: ipse import .*bad.soul")
+    assert cause in cli("show", bad, *there, ok=False).stderr
+
+    cli("import", ours, *there)
+    before = rows(other_home)
+    assert "ipse import --copy" in cli("import", bad, "--replace", *there, ok=False).stderr
+    assert rows(other_home) == before
+
+    assert "aria-2 lacks" in cli("import", bad, "--copy", *there, ok=False).stderr
+    with Soul.open("aria-2", home=other_home, embedding_model="none") as rest:
+        assert texts(rest.memories(user="sam")) == ["I owe Kim 10 euros", "I keep bees."]
+    assert "another state" in cli("import", bad, *there, ok=False).stderr
+
+
 WRONG = [None, -1, 1e300, "x", "\ud800", [[]], {"x": {}}, True]
 
 
@@ -216,6 +237,7 @@ def test_a_bad_record_of_ours_costs_only_itself(lived, tmp_path, run, upstream):
         given[name] = b"{not json\n" + given[name] + as_lines(spoilt)
     imported = run("import", pack_signed(path, given), "--home", tmp_path / "new", "--json")
     assert json.loads(imported.stdout)["skipped"] > 500
+    assert imported.return_value == 1
     with Soul.open("mira", home=tmp_path / "new", upstream=upstream.url, model="m") as soul:
         assert set(texts(lived.memories(user="sam"))) <= set(texts(soul.memories(user="sam")))
         soul.conversation(user="sam", id="first").say("What am I allergic to?")

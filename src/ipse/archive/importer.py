@@ -1,6 +1,7 @@
-"""Bringing an archive into a home, in one transaction."""
+"""The import of an archive into a home, in one transaction."""
 
 import re
+import shlex
 import uuid
 from dataclasses import replace
 from typing import Literal
@@ -29,7 +30,7 @@ _OF_ONE_EXPORT = ("exported", "checksum", "encrypted", "ipse")
 _SEED_BYTES = 32
 
 
-def vouch(archive: Archive, *, accept_altered: bool = False) -> Report:
+def check_signature(archive: Archive, *, accept_altered: bool = False) -> Report:
     """Refuse an archive that is not as it was signed. This needs no home."""
     verdict = signature.check(archive)
     if verdict.faults and not accept_altered:
@@ -49,8 +50,17 @@ def vouch(archive: Archive, *, accept_altered: bool = False) -> Report:
 
 
 def bring_in(
-    db: Database, archive: Archive, report: Report, if_living: IfLiving = "refuse"
+    db: Database,
+    archive: Archive,
+    report: Report,
+    if_living: IfLiving = "refuse",
+    *,
+    in_part: bool = False,
 ) -> SoulRecord:
+    """An archive of ipse's comes in whole or not at all.
+
+    With `in_part` its readable records may make a new agent, and the report `is_incomplete`.
+    """
     fingerprint = signature.fingerprint(archive.digests)
     arriving = _identify(archive) if archive.is_ours else foreign.identify(archive)
     with db.roomy(), db.transaction():
@@ -71,9 +81,21 @@ def bring_in(
             wanted = replace(arriving, id=uuid.uuid4().hex) if living else arriving
             record, report.outcome = _add(db, wanted), "imported"
             _load(db, record.id, archive, report)
-        store.note_archive(db, record.id, fingerprint)
+        report.is_incomplete = archive.is_ours and report.skipped > 0
+        if not report.is_incomplete:
+            store.note_archive(db, record.id, fingerprint)
+        elif report.outcome == "replaced" or not in_part:
+            raise _unreadable(archive, report, "--copy " if living else "")
     report.soul = record.handle
     return record
+
+
+def _unreadable(archive: Archive, report: Report, flag: str) -> InputError:
+    return InputError(
+        f"Nothing was changed, as {report.skipped:,} of the records in {archive.path} cannot be"
+        f" read. {report.faults[0]} Upgrade ipse or export it again; or, to add the rest as a new"
+        f" agent, run: ipse import {flag}{shlex.quote(str(archive.path))}"
+    )
 
 
 def _identify(archive: Archive) -> SoulRecord:
@@ -90,7 +112,7 @@ def _add(db: Database, record: SoulRecord) -> SoulRecord:
 
 
 def _replace(db: Database, living: SoulRecord, archive: Archive, report: Report) -> None:
-    """What an archive does not bring stays: the handle, the file, the choice of models, the key."""
+    """The agent keeps its handle, its persona file, its choice of models and its key."""
     chosen, seed = souls.settings(db, living.id), signing_keys.stored(db, living.id)
     store.empty_soul(db, living)
     if seed:

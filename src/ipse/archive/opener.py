@@ -38,7 +38,7 @@ def agent(
     from ipse.archive.container import reader
 
     with reader.opened(path, partial(_password, password)) as archive:
-        report = importer.vouch(archive)
+        report = importer.check_signature(archive)
         opened = Agent(home, lambda db: importer.bring_in(db, archive, report), options)
     for message in report.messages() if report.outcome == "imported" else ():
         opened.notices.tell("archive", message)

@@ -13,19 +13,23 @@ _LISTED = 20
 
 @dataclass
 class Report:
-    """`faults` describes the first of the `skipped` entries, and quotes none of them."""
+    """`faults` describes the first of the `skipped` entries, and quotes none of them.
+
+    `is_incomplete` holds if the skipped ones were ipse's own, so that the agent lacks something.
+    """
 
     soul: str = ""
     outcome: str = ""
     signer: str | None = None
     counts: Counter[str] = field(default_factory=Counter)
     skipped: int = 0
+    is_incomplete: bool = False
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @contextmanager
     def entry(self, member: str, number: int) -> Iterator[None]:
-        """A ValueError inside costs this entry alone."""
+        """A ValueError inside skips this entry, and is recorded as a fault."""
         try:
             yield
         except InputError:

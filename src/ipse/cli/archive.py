@@ -71,17 +71,20 @@ def import_archive(
     accept_altered: bool,
     signer: str | None,
     as_json: bool,
-) -> None:
-    """Bring in the agent of ARCHIVE, a .soul file or folder [env: IPSE_PASSWORD, or a prompt]."""
+) -> int:
+    """Bring in the agent of ARCHIVE, a .soul file or folder [env: IPSE_PASSWORD, or a prompt].
+
+    Exits 1 if a record that ipse wrote cannot be read. The rest then replaces no agent.
+    """
     if replace and copy:
         raise click.UsageError("Give --replace or --copy, not both.")
     if_living: importer.IfLiving = "replace" if replace else "copy" if copy else "refuse"
     with reader.opened(path, options.password) as archive:
-        report = importer.vouch(archive, accept_altered=accept_altered)
+        report = importer.check_signature(archive, accept_altered=accept_altered)
         if fault := _wrong_signer(report.signer, signer):
             raise InputError(f"{path} was not imported: {fault}; ask for another copy.")
         with closing(Database(locate(home))) as db:
-            importer.bring_in(db, archive, report, if_living)
+            importer.bring_in(db, archive, report, if_living, in_part=True)
             archive_kept.drop_compromised(db)
             erasure.wipe(db)
     if report.outcome == "unchanged":
@@ -90,6 +93,12 @@ def import_archive(
         signed = f"Signed by {report.signer}" if report.signer else "No signature vouches for it"
         line = f"{report.outcome.capitalize()} {report.soul}: {_contents(report)}. {signed}."
     _show(report, as_json, line)
+    if report.is_incomplete:
+        terminal.tell(
+            f"{report.soul} lacks the skipped entries. Keep {path}; after upgrading ipse or"
+            " exporting it again, import that with --replace."
+        )
+    return int(report.is_incomplete)
 
 
 @click.command()

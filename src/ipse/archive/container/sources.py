@@ -108,7 +108,8 @@ def _checked(
         if total > limit or len(found) > names.MAX_MEMBERS:
             raise InputError(
                 f"{path} unpacks past the limit of {limit // 2**20:,} MiB and"
-                f" {names.MAX_MEMBERS:,} members for an archive of its size; ask for another copy."
+                f" {names.MAX_MEMBERS:,} members for an archive of its size. If you trust it,"
+                " unzip it and open the folder."
             )
     return found
 

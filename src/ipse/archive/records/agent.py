@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from ipse import persona
 from ipse.agent import settings
@@ -39,6 +38,8 @@ _PORTABLE = (
     "strict",
 )
 _HARMLESS = (("embedding_model", NONE), ("embedding_model", DEFAULT_ENCODER), ("engine", "local"))
+# urlsplit would refuse a mistyped address, which must not prevent an export.
+_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/?#]*@|\?[^#]*")
 _WORKSPACE_FILE = re.compile(r"(?:[^./][^/]*/)*[^/]+\.(?:md|txt|json)", re.IGNORECASE)
 
 VERSION = Fields(
@@ -181,7 +182,5 @@ def _without_owner(files: dict[str, bytes]) -> dict[str, bytes]:
 def _without_credentials(value: Any) -> Any:
     if isinstance(value, list):
         return [_without_credentials(each) for each in value]
-    if not isinstance(value, str) or "://" not in value:
-        return value
-    url = urlsplit(value)
-    return url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl()
+    is_url = isinstance(value, str) and "://" in value
+    return _LOGIN_OR_QUERY.sub("", value) if is_url else value

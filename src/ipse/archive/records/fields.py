@@ -110,7 +110,10 @@ class Fields:
 
     def stored(self, columns: Mapping[str, Any]) -> dict[str, Any]:
         nested = (column for _, column, field in self._plan if field.is_json)
-        return {**columns, **{column: json.dumps(columns[column]) for column in nested}}
+        try:
+            return {**columns, **{column: json.dumps(columns[column]) for column in nested}}
+        except RecursionError:
+            raise ValueError("is nested too deeply") from None
 
 
 def _left_over(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:

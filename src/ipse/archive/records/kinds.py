@@ -47,13 +47,12 @@ def _voice_run(value: Any) -> Any:
 
 
 _any_object = shapes.of_type(dict[str, Any])
-_any_list = shapes.of_type(list[Any])
+_any_list = list_of(lambda value: value)
 _texts = list_of(text)
 _level = shapes.number(0, 100)
 _id = Field(shapes.number(1, 2**53, whole=True))
 _at = Field(time)
 _turn = reference("turns", "turn_id")
-_version = reference(VERSIONS, "persona_version", required=True)
 _OF_CONVERSATION = {"user": user(), "conversation": Field(text, column="thread")}
 
 # The reading of a turn that nothing measured.
@@ -198,7 +197,7 @@ KINDS = (
             **_OF_CONVERSATION,
             text=Field(text),
             at=_at,
-            persona_version=_version,
+            persona_version=reference(VERSIONS, "persona_version", required=True),
             chain=Field(text),
             previous_chain=nullable(text),
             said_digest=Field(text),
@@ -253,7 +252,7 @@ KINDS = (
             turn=_turn,
             tier=Field(text),
             outcome=Field(text),
-            tokens=Field(count, 0),
+            tokens=Field(shapes.integer, 0),
             verdict=nested(optional(shapes.like(Verdict)), None),
             at=_at,
         ),
@@ -266,7 +265,8 @@ KINDS = (
             id=Field(name),
             run=Field(text, column="run_id"),
             model=Field(text),
-            persona_version=_version,
+            # 0 is a persona file that was only compared with, and is no version.
+            persona_version=Field(count),
             at=_at,
             result=nested(_any_object),
             transcript=nested(_any_list, []),

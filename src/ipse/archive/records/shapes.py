@@ -53,9 +53,10 @@ def number(low: float, high: float, *, whole: bool = False) -> Check:
 
 
 count = number(0, 2**53, whole=True)
+integer = number(-(2**53), 2**53, whole=True)
 share = number(0, 1)
 real = number(-math.ldexp(1, 53), math.ldexp(1, 53))
-# The years 1900 to 9000, with room for any zone and for an expiry.
+# The years 1900 to 9000, in which a turn may be dated, with room for any zone.
 time = number(-2.21e9, 2.3e11)
 
 
@@ -123,6 +124,7 @@ def like(cls: Any, *, without: tuple[str, ...] = (), **stricter: Check) -> Check
 
 
 def of_type(hint: Any) -> Check:
+    """Accepts every value of the type, since ipse may have stored any of them."""
     origin, inner = typing.get_origin(hint), typing.get_args(hint)
     if origin is Literal:
         return one_of(*inner)
@@ -136,7 +138,7 @@ def of_type(hint: Any) -> Check:
         return like(hint)
     if hasattr(hint, "_fields"):
         return _row([of_type(each) for each in typing.get_type_hints(hint).values()])
-    simple: dict[Any, Check] = {str: text, bool: flag, int: count, float: real, Any: shallow}
+    simple: dict[Any, Check] = {str: text, bool: flag, int: integer, float: real, Any: shallow}
     return simple[hint]
 
 
