@@ -16,8 +16,9 @@ from typing import Any, TypeVar
 from benchmarks.harness.records import Records
 from benchmarks.harness.serve import served
 from ipse.context import tokens
-from ipse.models import Usage, catalog, connect, discovery, embedded
+from ipse.models import catalog, connect, discovery, embedded
 from ipse.models.address import parse_upstream
+from ipse.wire.reply import Usage
 
 Message = Mapping[str, Any]
 Item = TypeVar("Item")

@@ -36,7 +36,8 @@ from ipse.models import endpoint
 from ipse.models.address import parse_upstream
 from ipse.server.answer import Answer
 from ipse.server.request_checks import RefusalError
-from ipse.server.wire import chat, messages, responses
+from ipse.turn.delivery import Delivery
+from ipse.wire import chat, messages, responses
 
 HANG_SECONDS = 5
 WIRES = {"chat/completions": chat, "messages": messages, "responses": responses}
@@ -176,7 +177,7 @@ def streams(work: Path, stack: ExitStack) -> Target:
         body = b"".join(frames) if is_stream else damaged(random, ".json", archives.as_bytes(whole))
         kind = "text/event-stream" if is_stream else "application/json"
         response = httpx2.Response(200, headers={"content-type": kind}, content=body)
-        answer = Answer(WIRES[route], guard, nothing)
+        answer = Answer(WIRES[route], Delivery(WIRES[route], [], guard), nothing)
         if is_stream:
             loop.run_until_complete(answer.send_stream(nothing, response))
         else:

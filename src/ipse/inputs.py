@@ -30,7 +30,12 @@ def text(value: object, what: str, *, may_be_empty: bool = False) -> str:
         raise InputError(f"{what} has {len(value):,} characters; the limit is {MAX_TEXT:,}.")
     if not may_be_empty and not value.strip():
         raise InputError(f"{what} is empty; give some text.")
-    return _UNSTORABLE.sub("\ufffd", value)
+    return storable(value)
+
+
+def storable(text: str) -> str:
+    """The one place where text is mended. Every door passes what it is given through here."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def moment(at: object, what: str = "at") -> datetime:

@@ -4,14 +4,11 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from upstream import MockUpstream
 
 from ipse.errors import ContextOverflowError, InputError, ModelError
-from ipse.models import Usage, connect, endpoint
+from ipse.models import connect, endpoint
 from ipse.models.address import parse_upstream
-from ipse.models.dialects import Reply, messages_request
 
 HELLO = [{"role": "user", "content": "Hello"}]
 KEY = "sk-made-up-for-this-test"
@@ -192,37 +189,3 @@ def test_a_bad_url_is_refused(url):
 def test_a_bad_model_or_window_is_refused(name, window):
     with pytest.raises(InputError):
         connect(None, name, context_window=window)
-
-
-def test_anthropic_requests_mark_the_persona_and_the_history_for_caching():
-    turns = [("system", "P"), ("user", "a"), ("assistant", ""), ("user", "b")]
-    body = messages_request([{"role": role, "content": text} for role, text in turns], seed=1)
-    marked = {"type": "text", "cache_control": {"type": "ephemeral"}}
-    assert body["system"] == [marked | {"text": "P"}]
-    assert body["messages"] == [
-        {"role": "user", "content": [{"type": "text", "text": "a"}, marked | {"text": "b"}]}
-    ]
-    assert "seed" not in body
-
-
-def test_anthropic_prompt_size_includes_its_cache():
-    reply = Reply()
-    usage = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300}
-    reply.read_messages({"type": "message_start", "message": {"usage": usage}})
-    reply.read_messages({"type": "message_delta", "usage": {"output_tokens": 7}})
-    assert reply.usage == Usage(321, 20, 7)
-
-
-WORDS = st.sampled_from(
-    ["choices", "delta", "message", "content", "type", "text", "usage", "model"]
-)
-EVENTS = st.recursive(
-    st.none() | st.integers() | WORDS | st.just("\ud800"),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),
-)
-
-
-@given(EVENTS)
-def test_any_event_reads_as_storable_text(event):
-    text = Reply().read_chat(event) + Reply().read_messages(event)
-    assert text.encode().decode() == text

@@ -4,21 +4,20 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-
-@dataclass(frozen=True)
-class Usage:
-    prompt_tokens: int = 0
-    cached_tokens: int = 0
-    reply_tokens: int = 0
+from ipse.wire.reply import Ending, Usage
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Part of a streamed reply. `model` is who the server says answered."""
+    """Part of a streamed reply. `model` is who the server says answered.
+
+    The last piece has the `usage`, and says why the reply ended.
+    """
 
     text: str = ""
     model: str | None = None
     usage: Usage | None = None
+    ending: Ending = "stop"
 
 
 class ChatModel(Protocol):

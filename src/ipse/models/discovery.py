@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from ipse.errors import ModelError
 from ipse.models import failures, transport
 from ipse.models.address import Address
-from ipse.models.dialects import count, dig, items
+from ipse.wire.values import count, dig, items
 
 _LIST_SECONDS = 15
 _PROBE_SECONDS = 3.0

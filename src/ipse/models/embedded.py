@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from ipse.errors import InputError, ModelError
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS, install
 from ipse.models.chat import Piece
-from ipse.models.dialects import chat_request, texts_of
 from ipse.models.gguf_header import Header, read_header
+from ipse.wire import chat
+from ipse.wire.content import texts_of
 
 if TYPE_CHECKING:
     from ipse.models.llama_server import LlamaServer
@@ -52,7 +53,7 @@ class EmbeddedModel:
         if sum(map(len, texts)) > window * _MAX_CHARACTERS_PER_TOKEN:
             raise overflow(f" of {window} tokens")
         server = self.serve()
-        body = chat_request(
+        body = chat.request(
             [
                 {"role": _ROLES.get(message["role"], "user"), "content": self.defused(text)}
                 for message, text in zip(messages, texts, strict=True)

@@ -7,11 +7,16 @@ from typing import Any
 
 import httpx2
 
+from ipse import inputs
 from ipse.errors import ContextOverflowError, ModelError
 from ipse.models import discovery, failures, transport
 from ipse.models.address import Address
 from ipse.models.chat import Piece
-from ipse.models.dialects import Json, Reply, chat_request, dig, messages_request
+from ipse.wire import chat, sse
+from ipse.wire import messages as anthropic
+from ipse.wire.formats import well_formed
+from ipse.wire.reply import Reply
+from ipse.wire.values import Json
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +51,7 @@ class Endpoint:
         seed: int | None = None,
     ) -> Generator[Piece, None, None]:
         self._model = self._model or discovery.only_model(self._address)
-        build = messages_request if self._address.anthropic else chat_request
+        build = anthropic.request if self._address.anthropic else chat.request
         body = build(
             messages, model=self._model, max_tokens=max_tokens, temperature=temperature, seed=seed
         )
@@ -85,38 +90,35 @@ def _without_refused_option(body: Json, complaint: str) -> Json | None:
 
 
 def _pieces(address: Address, response: httpx2.Response) -> Iterator[Piece]:
-    reply = Reply()
-    read = reply.read_messages if address.anthropic else reply.read_chat
-    length, blank = 0, True
-    for event in _events(address, response, reply):
-        if not isinstance(event, dict):
+    reply, length = Reply(), 0
+    read = anthropic.read if address.anthropic else chat.read
+    for event in _events(response):
+        if not isinstance(event, dict) and event != chat.DONE:
             raise ModelError(f"{address.base} did not answer in JSON; {failures.CHECK_URL}.")
-        if dig(event, "error"):
+        before = len(reply.pieces)
+        with well_formed():
+            read(reply, event)
+        if reply.failed:
             raise failures.refusal(address, 200, event)
-        text = read(event)
-        length += len(text)
-        if length > _MAX_REPLY_CHARACTERS:
-            raise ModelError(f"{address.base} sent a reply with no end; cap its replies.")
-        if text:
-            blank = blank and text.isspace()
-            yield Piece(text, reply.model)
+        for text in reply.pieces[before:]:
+            length += len(text)
+            if length > _MAX_REPLY_CHARACTERS:
+                raise ModelError(f"{address.base} sent a reply with no end; cap its replies.")
+            yield Piece(inputs.storable(text), reply.model)
+        # Chat Completions sends usage after its last word, but Messages is done.
+        if event == chat.DONE or (address.anthropic and reply.finished):
+            break
     if not reply.finished:
         raise ModelError(f"{address.base} stopped before its reply was complete; try again.")
-    if blank:
+    if not reply.text.strip():
+        if reply.ending == "refusal":
+            raise ModelError("The provider refused to answer; reword the message.")
         raise ModelError("The model's reply was empty; try again, or allow it more tokens.")
-    yield Piece(model=reply.model, usage=reply.usage)
+    yield Piece(model=reply.model, usage=reply.usage, ending=reply.ending)
 
 
-def _events(address: Address, response: httpx2.Response, reply: Reply) -> Iterator[Any]:
-    if not response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+def _events(response: httpx2.Response) -> Iterator[Any]:
+    if sse.is_stream(response.headers.get("content-type", "")):
+        yield from (f.event for f in sse.frames(response.iter_bytes()) if f.event is not None)
+    else:
         yield transport.read_json(response)
-        return
-    for event in httpx2.EventSource(response, transport.MAX_BODY_BYTES):
-        if event.data.strip() == "[DONE]":
-            reply.finished = True
-            return
-        if event.data:
-            yield transport.parse_json(event.data)
-        # Chat Completions sends usage after its last word, but Messages is done.
-        if address.anthropic and reply.finished:
-            return

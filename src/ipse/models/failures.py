@@ -7,7 +7,7 @@ import httpx2
 
 from ipse.errors import ContextOverflowError, ModelError
 from ipse.models.address import Address
-from ipse.models.dialects import dig
+from ipse.wire.values import dig
 
 _MAX_QUOTE = 300
 _OVERFLOW = re.compile(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ipse.errors import ModelError
-from ipse.models.dialects import count, items
+from ipse.wire.values import count, items
 
 _SCALARS = {
     0: "B",

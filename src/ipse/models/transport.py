@@ -1,7 +1,6 @@
 """HTTP to an upstream: bounded bodies, and no key sent anywhere but to its own server."""
 
 import functools
-import json
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import httpx2
 from ipse.errors import ModelError
 from ipse.models import failures
 from ipse.models.address import Address
+from ipse.wire import values
 
 MAX_BODY_BYTES = 16 * 2**20
 _CONNECT_SECONDS = 10
@@ -23,9 +23,7 @@ def request(
 ) -> Iterator[httpx2.Response]:
     """POST `body`, or GET without one. Leaving the block hangs up, which cancels a reply."""
     headers = address.headers() | {"Content-Type": "application/json"}
-    content = (
-        None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
-    )
+    content = None if body is None else values.dumped(body)
     limits = httpx2.Timeout(timeout, connect=min(timeout or _CONNECT_SECONDS, _CONNECT_SECONDS))
     try:
         with (
@@ -46,14 +44,7 @@ def read_json(response: httpx2.Response) -> Any:
         body += chunk
         if len(body) > MAX_BODY_BYTES:
             return None
-    return parse_json(body)
-
-
-def parse_json(text: str | bytearray) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    return values.parse(body)
 
 
 def _client(address: Address) -> httpx2.Client:

@@ -14,11 +14,10 @@ from urllib.parse import unquote
 
 from ipse import inputs
 from ipse.errors import InputError
-from ipse.models.dialects import dig
-from ipse.server.wire.base import Json
 from ipse.speaker import STRANGER, Speaker
 from ipse.store.notices import log
 from ipse.turn.relay import Caller
+from ipse.wire.values import Json, dig
 
 _USER_HEADERS = ("x-openwebui-user-id", "anthropic-user-profile-id")
 _SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")

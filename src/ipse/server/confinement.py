@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from ipse.server.access import Grant
 from ipse.server.request_checks import RefusalError
 from ipse.server.served import ServedAgent
-from ipse.server.wire.base import Json
 from ipse.speaker import Speaker
 from ipse.store import conversations
 from ipse.turn.relay import Caller
+from ipse.wire.values import Json
 
 _MODELS = re.compile(r"models(?:/.*)?")
 _STATELESS = re.compile(r"embeddings|moderations|(?:audio|images)/\w+")

@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ipse.errors import StoreError
 from ipse.server.served import ServedAgents
-from ipse.server.wire.base import openai_error
 from ipse.store import checkup
+from ipse.wire import chat
 
 log = logging.getLogger("ipse.server")
 
@@ -88,7 +88,7 @@ class Monitor:
             log.exception("A request failed with a %s.", type(error).__name__)
             state["error"] = "internal_error"
             if status == _HUNG_UP:
-                body = openai_error(500, "internal_error", "ipse failed; see its log.")
+                body = chat.error(500, "internal_error", "ipse failed; see its log.")
                 await JSONResponse(body, 500)(scope, receive, sending)
         finally:
             self._record(scope, status, time.monotonic() - started)

@@ -8,11 +8,13 @@ from ipse.context import history, tokens
 from ipse.errors import ContextOverflowError, InputError, IpseError, StoreError
 from ipse.server.request_checks import as_refusal
 from ipse.server.served import UNKNOWN_WINDOW, ServedAgent
-from ipse.server.wire.base import Json, Reply, Wire
 from ipse.store.notices import log
 from ipse.turn import relay
 from ipse.turn.attempts import Attempts
+from ipse.turn.delivery import Delivery
 from ipse.turn.relay import Caller, Relayed
+from ipse.wire.formats import Format
+from ipse.wire.values import Json
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Pipeline:
     """A side request stores nothing, and nor does one that only `counts` tokens."""
 
     served: ServedAgent
-    wire: Wire
+    wire: Format
     body: Json
     caller: Caller
     is_side: bool
@@ -59,8 +61,9 @@ class Pipeline:
             return body, None if self.counts else relayed
         return self._with_persona_only(messages, size), None
 
-    def record(self, relayed: Relayed | None, reply: Reply, *, was_held: bool) -> None:
-        for denial in reply.denials:
+    def record(self, relayed: Relayed | None, delivery: Delivery, *, was_held: bool) -> None:
+        reply = delivery.reply
+        for denial in delivery.denials:
             self.served.agent.notices.tell("denial", denial)
         if not relayed or not (reply.text.strip() or reply.calls):
             return

@@ -13,8 +13,8 @@ from ipse.errors import IpseError
 from ipse.server import request_checks
 from ipse.server.access import Access
 from ipse.server.request_checks import RefusalError, as_refusal
-from ipse.server.wire.base import Json, dumped
 from ipse.store import access_keys
+from ipse.wire.values import Json, dumped
 
 
 class ProtectedRoute(BaseRoute):

@@ -1,7 +1,6 @@
 """The proxy: which requests are turns, whose they are, and which are only relayed."""
 
 import asyncio
-import json
 import re
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
@@ -23,10 +22,11 @@ from ipse.server.request_checks import RefusalError, RequestChecks, as_refusal
 from ipse.server.served import ServedAgent, ServedAgents
 from ipse.server.turn import ProxiedTurn
 from ipse.server.upstream import Forwarded, Upstreams
-from ipse.server.wire import chat, messages, responses
-from ipse.server.wire.base import Json, Wire, dumped
 from ipse.speaker import OWNER, Speaker
 from ipse.store import access_keys
+from ipse.wire import chat, messages, responses
+from ipse.wire.formats import Format
+from ipse.wire.values import Json, dumped, parse
 
 # Anthropic's clients add /v1 to a base URL, also to one that ends in it.
 _PATH = re.compile(
@@ -54,7 +54,7 @@ class Proxy:
         route = "/".join(filter(None, found["route"].split("/"))) if found else ""
         known = (_TURNS | _COUNTS).get(route)
         is_anthropic = "anthropic-version" in request.headers
-        wire = cast(Wire, known or (messages if is_anthropic else chat))
+        wire = cast(Format, known or (messages if is_anthropic else chat))
         request.state.route = f"/v1/{route if known else '*'}"
         try:
             self.checks.check_origin(request.headers)
@@ -89,7 +89,7 @@ class Proxy:
         self,
         request: Request,
         grant: Grant,
-        wire: Wire,
+        wire: Format,
         sent: Forwarded,
         raw: bytes,
         chosen: ServedAgent | None,
@@ -153,10 +153,6 @@ async def _until_hang_up(work: Awaitable[None], receive: Receive) -> None:
 
 
 def _parsed(raw: bytes) -> Json:
-    try:
-        body = json.loads(raw)
-    except (ValueError, RecursionError):
-        body = None
-    if not isinstance(body, dict):
+    if not isinstance(body := parse(raw), dict):
         raise InputError("The request body is not a JSON object.")
     return body

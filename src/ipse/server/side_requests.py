@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ipse.context.history import SYSTEM_ROLES, text_of
-from ipse.server.wire.base import Json
+from ipse.wire.values import Json
 
 _READ = 1500
 

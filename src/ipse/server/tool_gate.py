@@ -1,12 +1,9 @@
 """The fidelity gateway's word on the calls in one proxied reply."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ipse.server.served import ServedAgent
-
-# From a tool's name and the model that the reply names, to the reason to deny the call.
-Gate = Callable[[str, str | None], str | None]
+from ipse.turn.delivery import Gate
 
 
 def gate(served: ServedAgent, requested: Any, fallback: str | None) -> Gate | None:

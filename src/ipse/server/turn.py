@@ -8,15 +8,18 @@ from starlette.types import Send
 
 from ipse.errors import ModelError
 from ipse.guard.policy import Policy
-from ipse.server import answer, tool_gate, upstream
+from ipse.server import tool_gate, upstream
 from ipse.server.answer import Answer
 from ipse.server.pipeline import Pipeline
 from ipse.server.request_checks import RefusalError
 from ipse.server.served import Target
 from ipse.server.upstream import Forwarded, Upstreams
-from ipse.server.wire.base import Reply, dumped
 from ipse.turn.attempts import Attempts
+from ipse.turn.delivery import Delivery
 from ipse.turn.relay import Relayed
+from ipse.wire import sse
+from ipse.wire.formats import read_all
+from ipse.wire.values import dumped, parse
 
 _WORTH_ANOTHER_MODEL = (404, 408, 429)
 
@@ -82,7 +85,12 @@ class ProxiedTurn:
     async def _judged(self, draft: _Draft, attempts: Attempts[_Draft]) -> _Draft | None:
         """Read the whole reply ahead of the client. None if the model is to be asked again."""
         content = await _whole(draft)
-        reply = answer.read_ahead(self.pipeline.wire, content, is_stream=_streams(draft.response))
+        events = (
+            [f.event for f in sse.frames([content])]
+            if _streams(draft.response)
+            else [parse(content)]
+        )
+        reply = read_all(self.pipeline.wire, events)
         if not draft.response.is_success or not reply.finished or reply.failed:
             return await run_in_threadpool(attempts.give_up) or draft
         if not draft.relayed or reply.calls:
@@ -93,10 +101,12 @@ class ProxiedTurn:
         pipeline, response = self.pipeline, draft.response
         gate = tool_gate.gate(pipeline.served, pipeline.body.get("model"), draft.fallback)
 
-        async def observe(reply: Reply) -> None:
-            await run_in_threadpool(pipeline.record, draft.relayed, reply, was_held=was_held)
+        delivery = Delivery(pipeline.wire, [], self.policy, gate)
 
-        answered = Answer(pipeline.wire, self.policy, observe, gate)
+        async def observe() -> None:
+            await run_in_threadpool(pipeline.record, draft.relayed, delivery, was_held=was_held)
+
+        answered = Answer(pipeline.wire, delivery, observe)
         if response.is_success and _streams(response):
             await answered.send_stream(send, response)
         else:

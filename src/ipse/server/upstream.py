@@ -12,7 +12,7 @@ from starlette.types import Send
 from ipse.models.embedded import DEFAULT_REPLY_TOKENS
 from ipse.server.request_checks import KEY_HEADERS, RefusalError
 from ipse.server.served import Target
-from ipse.server.wire.base import Json
+from ipse.wire.values import Json
 
 _HOP_BY_HOP = {
     "connection",

@@ -18,7 +18,8 @@ from ipse.server.protected_route import problem
 from ipse.server.proxy import Proxy
 from ipse.server.request_checks import RefusalError, as_refusal
 from ipse.server.upstream import write
-from ipse.server.wire.base import dumped, frame
+from ipse.wire.sse import encoded
+from ipse.wire.values import dumped
 
 # A turn holds its thread while the model writes, so each operation has threads of its own.
 _THREADS = 200
@@ -98,10 +99,10 @@ def _send_events(events: Events, send: Send, gone: threading.Event) -> None:
         try:
             while event is not None and not gone.is_set():
                 data = _ANY.dump_python(event, mode="json")
-                from_thread.run(write, send, frame(data, named=False))
+                from_thread.run(write, send, encoded(data, named=False))
                 event = next(events.each, None)
         except IpseError as error:
-            from_thread.run(write, send, frame(problem(as_refusal(error)), named=False))
+            from_thread.run(write, send, encoded(problem(as_refusal(error)), named=False))
     _end(send)
 
 

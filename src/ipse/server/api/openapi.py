@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
 from ipse.server.api.operation import Download, Events, Operation
-from ipse.server.wire.base import Json
+from ipse.wire.values import Json
 
 _REFUSALS = {
     400: "An argument cannot be used.",

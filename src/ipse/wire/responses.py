@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ipse.context.history import Message
 from ipse.errors import InputError
-from ipse.models.dialects import dig, items
-from ipse.server.wire.base import Call, Json, Reply, frame, openai_error, text
+from ipse.wire import chat
+from ipse.wire.content import Message
+from ipse.wire.formats import Text
+from ipse.wire.reply import Ending, Reply, ToolCall
+from ipse.wire.values import Json, dig, items, text
 
 CAP = "max_output_tokens"
-error = openai_error
+NAMES_EVENTS = True
+error = chat.error
 
-# Items that are no messages travel through the pipeline inside one, under this key.
+# Items that are no messages travel through the turn inside one, under this key.
 _ITEM = "ipse item"
 # The calls that a client runs. Those that the provider runs are done before we see them.
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "shell_call", "apply_patch_call")
 _ENDS = ("response.completed", "response.incomplete")
+_ENDINGS: dict[str, Ending] = {"max_output_tokens": "length", "content_filter": "refusal"}
+_DELTA, _DONE = "response.output_text.delta", "response.output_text.done"
 
 
 def messages(body: Json) -> list[Message]:
@@ -46,27 +51,42 @@ def read(reply: Reply, event: Any) -> None:
     reply.set_model(dig(response, "model"))
     reply.id = text(dig(response, "id")) or reply.id
     reply.finished |= kind in _ENDS or (not kind and isinstance(dig(event, "output"), list))
-    reply.failed |= kind in ("error", "response.failed") or dig(response, "status") == "failed"
+    failed = kind in ("error", "response.failed") or dig(response, "status") == "failed"
+    reason = text(dig(response, "incomplete_details", "reason"))
+    reply.set_ending("error" if failed else _ENDINGS.get(reason))
     output = list(enumerate(items(dig(response, "output"))))
     if dig(event, "item"):
         output = [(event.get("output_index"), event["item"])]
-    elif kind == "response.output_text.delta":
-        reply.text += text(event.get("delta"))
+    elif kind == _DELTA:
+        reply.add_text(text(event.get("delta")))
     elif output and reply.finished:
-        parts = (
-            p
-            for _, item in output
-            if dig(item, "type") == "message"
-            for p in items(item.get("content"))
-        )
-        reply.text = "".join(text(dig(part, "text")) for part in parts)
+        reply.pieces = [part.holder["text"] for part in texts(event)]
     for index, item in output:
         if dig(item, "type") in _CALLS:
             given = (item.get(key) for key in ("arguments", "input", "action", "operation"))
             name = text(item.get("name")) or item["type"].removesuffix("_call")
             # Some servers leave out `output_index`, so a call is known by its id.
             key = item.get("call_id") or item.get("id") or index
-            reply.calls[key] = Call(name, next(filter(None, given), ""), text(item.get("id")))
+            reply.calls[key] = ToolCall(name, next(filter(None, given), ""), text(item.get("id")))
+
+
+def texts(event: Any) -> list[Text]:
+    """A stream gives each text in pieces, and then whole in four more events."""
+    kind = dig(event, "type")
+    if kind == _DELTA:
+        return [Text(event, "delta", _text_key(event))] if text(event.get("delta")) else []
+    output = [dig(event, "item"), *items(dig(dig(event, "response") or event, "output"))]
+    spoken = (item for item in output if dig(item, "type") == "message")
+    parts = [part for item in spoken for part in items(item.get("content"))]
+    if kind == _DONE:
+        parts.append(event)
+    elif dig(event, "part", "type") == "output_text":
+        parts.append(event["part"])
+    return [Text(part, "text") for part in parts if text(dig(part, "text"))]
+
+
+def ended_texts(event: Any) -> list[Any]:
+    return [_text_key(event)] if dig(event, "type") == _DONE else []
 
 
 def denied(whole: Json, reasons: Mapping[Any, str], reply: Reply) -> Json:
@@ -77,7 +97,7 @@ def denied(whole: Json, reasons: Mapping[Any, str], reply: Reply) -> Json:
     return whole | {"output": output}
 
 
-def denied_frames(events: list[Json], reasons: Mapping[Any, str], reply: Reply) -> bytes:
+def denied_events(events: list[Json], reasons: Mapping[Any, str], reply: Reply) -> list[Json]:
     kept: list[Json] = []
     silenced = {reply.calls[key].id for key in reasons}
     for event in events:
@@ -89,11 +109,15 @@ def denied_frames(events: list[Json], reasons: Mapping[Any, str], reply: Reply) 
         elif key not in reasons and event.get("item_id") not in silenced:
             kept.append(event)
     first = events[0].get("sequence_number") or 0
-    return b"".join(frame(e | {"sequence_number": n}) for n, e in enumerate(kept, first))
+    return [event | {"sequence_number": number} for number, event in enumerate(kept, first)]
 
 
-def error_frame(message: str) -> bytes:
-    return frame({"type": "error", "code": "server_error", "message": message, "param": None})
+def error_event(message: str) -> Json:
+    return {"type": "error", "code": "server_error", "message": message, "param": None}
+
+
+def _text_key(event: Json) -> Any:
+    return event.get("item_id"), event.get("content_index") or 0
 
 
 def _key(item: Any, index: Any) -> Any:
@@ -119,8 +143,8 @@ def _speaking(item: Json, index: Any) -> list[Json]:
     return [
         {"type": "response.output_item.added", "output_index": index, "item": begun},
         {"type": "response.content_part.added", **inside, "part": part | {"text": ""}},
-        {"type": "response.output_text.delta", **inside, "delta": part["text"], "logprobs": []},
-        {"type": "response.output_text.done", **inside, "text": part["text"], "logprobs": []},
+        {"type": _DELTA, **inside, "delta": part["text"], "logprobs": []},
+        {"type": _DONE, **inside, "text": part["text"], "logprobs": []},
         {"type": "response.content_part.done", **inside, "part": part},
         {"type": "response.output_item.done", "output_index": index, "item": item},
     ]

@@ -1,0 +1,1 @@
+"""The three wire formats and their streams: Chat Completions, Messages and Responses."""

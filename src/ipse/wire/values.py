@@ -1,0 +1,52 @@
+"""JSON from another program, which may have any shape."""
+
+import json
+from typing import Any
+
+from ipse.errors import InputError
+
+Json = dict[str, Any]
+
+
+def parse(data: str | bytes | bytearray) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dumped(data: Any) -> bytes:
+    # Half a surrogate pair becomes the escape that JSON has for it.
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """Follow `path`; None where the value has another shape."""
+    for step in path:
+        if isinstance(value, str):
+            return None
+        try:
+            value = value[step]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def count(value: Any) -> int:
+    return value if type(value) is int and value > 0 else 0
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def listed(body: Json, key: str) -> list[Any]:
+    if not isinstance(body.get(key), list):
+        raise InputError(f"`{key}` must be a list.")
+    return list(body[key])
