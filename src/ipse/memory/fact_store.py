@@ -10,6 +10,7 @@ from ipse.memory.search import terms
 from ipse.store import memories
 from ipse.store.database import Database
 from ipse.store.memories import Namespace, Origin, Record
+from ipse.text.secrets import redact
 
 # Standing instructions go with every request, so they are capped.
 MAX_STANDING = 20
@@ -27,7 +28,7 @@ def note(
 ) -> Record:
     """The draft of something given on purpose. A named speaker's "always" is not an instruction."""
     ocean = vars(agent.identity.last_seen.persona.ocean)
-    fact = cognition.read_note(cognition.redact(text), at=at, ocean=ocean)
+    fact = cognition.read_note(redact(text), at=at, ocean=ocean)
     if speaker and fact.kind in records.STANDING_KINDS:
         fact = replace(fact, kind="fact")
     return embedded(agent, [records.draft(namespace, fact, origin, at, speaker=speaker)])[0]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from ipse.agent.agent import Agent
-from ipse.memory import cognition
 from ipse.memory.cognition import instructions
 from ipse.memory.cognition.normal_form import content, plain, stem
 from ipse.reflection.topics import foreign_words
 from ipse.reflection.wishes import MAX_ORDER, beside_orders, is_personal
 from ipse.store import memories
 from ipse.store.reflection import Heard
+from ipse.text.secrets import redact
 
 # Figures, addresses, markup and macros have no place in a lesson.
 _UNFIT = re.compile(r"[\d@/\\<>{}\[\]`#\n]|\w\.\w")
@@ -43,7 +43,7 @@ class Screen:
             return True
         if _ON_A_SUBJECT.search(order) or instructions.is_boundary(plain(order)):
             return False
-        if cognition.redact(order) != order or foreign_words(" ".join(_NAME.findall(order))):
+        if redact(order) != order or foreign_words(" ".join(_NAME.findall(order))):
             return False
         return self._stems(user).isdisjoint(map(stem, foreign))
 

@@ -7,11 +7,11 @@ from typing import Any
 from ipse.drift import judge_jobs, monitor
 from ipse.drift.reading import Reading
 from ipse.memory import forget, learner
-from ipse.memory.cognition import redact
 from ipse.memory.scrubber import GAP
 from ipse.store import injections, jobs, turns
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
+from ipse.text.secrets import redact
 from ipse.turn import before, compaction
 from ipse.turn.seat import Seat
 

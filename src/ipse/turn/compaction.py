@@ -19,13 +19,13 @@ from ipse.drift.feedback import read_feedback
 from ipse.drift.rules.language import language_of
 from ipse.drift.voice import Voice
 from ipse.errors import InputError, ModelError
-from ipse.memory.cognition import redact
 from ipse.memory.search import terms
 from ipse.store import conversations, injections, jobs, summaries, turns
 from ipse.store.conversations import Thread
 from ipse.store.jobs import Job
 from ipse.store.summaries import Summary
 from ipse.store.turns import Turn
+from ipse.text.secrets import redact
 from ipse.turn.seat import Seat
 
 DRAFT = "summary"

@@ -10,13 +10,13 @@ from ipse.agent.agent import Agent
 from ipse.context import history, pinned
 from ipse.context.history import History
 from ipse.context.notes import Note
-from ipse.memory.cognition import redact
 from ipse.memory.scrubber import GAP
 from ipse.speaker import Speaker
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
+from ipse.text.secrets import redact
 from ipse.turn import after, before, recognition
 from ipse.turn.alignment import Placed, align
 from ipse.turn.before import Request

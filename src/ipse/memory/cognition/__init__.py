@@ -6,7 +6,6 @@ from ipse.memory.cognition.engine import CognitiveEngine, reread
 from ipse.memory.cognition.extraction import extract
 from ipse.memory.cognition.fact import Extraction, Fact, Kind, Relation
 from ipse.memory.cognition.pasted import own_words
-from ipse.memory.cognition.redaction import redact
 from ipse.memory.cognition.relations import relate
 from ipse.memory.cognition.remarks import read_remark
 from ipse.memory.cognition.significance import Temper
@@ -23,7 +22,6 @@ __all__ = [
     "own_words",
     "read_note",
     "read_remark",
-    "redact",
     "relate",
     "reread",
     "revoked",

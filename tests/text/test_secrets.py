@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ipse.memory.cognition import redact
+from ipse.text.secrets import redact
 
 SECRETS = [
     ("my key is {}", "sk-" + "aB3" * 10),

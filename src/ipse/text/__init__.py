@@ -1,0 +1,1 @@
+"""Reading text: sentences, language, dates, search terms, secrets, reasoning, hosts' markers."""
