@@ -28,6 +28,7 @@ _ONE_STORE = (
         "test_benchmarks",
         "test_docs",
         "test_surface",
+        "text",
     ),
 )
 

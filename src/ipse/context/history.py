@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ipse.context import envelopes, markup
+from ipse.context import markup
 from ipse.errors import InputError
+from ipse.text import hosts
 
 Message = dict[str, Any]
 SYSTEM_ROLES = ("system", "developer")
@@ -24,7 +25,7 @@ class Exchange:
     said: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.said = envelopes.opened(text_of(self.messages[0]))
+        self.said = hosts.without_envelope(text_of(self.messages[0]))
 
     @property
     def replies(self) -> list[str]:
@@ -121,7 +122,7 @@ class History:
             return "", []
         human, *rest = self.first.messages
         told = itertools.takewhile(lambda message: message["role"] in SYSTEM_ROLES, rest)
-        return envelopes.reminders(text_of(human)), list(told)
+        return hosts.reminders(text_of(human)), list(told)
 
 
 def read(

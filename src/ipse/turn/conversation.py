@@ -10,7 +10,7 @@ from typing import Any
 
 from ipse import inputs
 from ipse.agent.agent import ASSUMED_WINDOW, Agent
-from ipse.context import envelopes, history, markup, pinned
+from ipse.context import history, markup, pinned
 from ipse.context.notes import Kind, Note
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
@@ -18,6 +18,7 @@ from ipse.speaker import NO_SCOPE, Speaker, User
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
+from ipse.text import hosts
 from ipse.turn import after, before
 from ipse.turn.alignment import align
 from ipse.turn.own_model import OwnModel
@@ -93,7 +94,7 @@ class Conversation:
         said = inputs.text(user_text, "user_text", may_be_empty=True)
         reply = "" if reply_text is None else reply_text
         observed = Turn(
-            user_text=envelopes.opened(history.own_text(said, self._seat.is_ours)),
+            user_text=hosts.without_envelope(history.own_text(said, self._seat.is_ours)),
             reply_text=inputs.text(reply, "reply_text", may_be_empty=True),
             at=inputs.moment(at),
             model=None if model is None else inputs.identifier(model, "model"),

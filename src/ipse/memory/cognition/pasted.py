@@ -3,19 +3,12 @@
 import re
 
 from ipse.memory.cognition.normal_form import straighten
+from ipse.text.hosts import origin
 
 _HEAD_CHARS = 16_000
 _TAIL_CHARS = 4_000
 _DOCUMENT_CHARS = 2_000
 
-_PING = re.compile(
-    r"\W{0,3}(?:\[(?:cron|scheduled?|heartbeat|automated|system|auto|timer|reminder)\b"
-    r"|(?:heartbeat|cron(?: ?job)?|ping|keep-?alive|health ?check|system(?: event| message)?)"
-    r"(?: ?#?\d+)?\s{0,3}(?:[:\]]|\W{0,3}$)|heartbeat (?:check|poll|ping|tick)"
-    r"|(?:this is an? )?(?:scheduled|automated|automatic|periodic|hourly) (?:\w+ )?"
-    r"(?:ping|check|message|reminder|task|run|heartbeat|job|wake)|read heartbeat\.md)",
-    re.IGNORECASE,
-)
 _BLOCK = re.compile(
     r"(```|~~~|\"\"\").*?(?:\1|\Z)|<([a-z][\w-]{0,30})(?: [^<>]{0,200})?>.*?(?:</\2>|\Z)"
     r"|\"[^\"]{120,}+\"|“[^“”]{120,}+”",
@@ -75,7 +68,7 @@ def own_passages(text: str) -> list[str]:
 
     Of a huge message only the first _HEAD_CHARS and the last _TAIL_CHARS are read.
     """
-    if _PING.match(text.lstrip()[:200]) or "HEARTBEAT_OK" in text:
+    if origin(text) != "person":
         return []
     if len(text) > _HEAD_CHARS + _TAIL_CHARS:
         text = f"{text[:_HEAD_CHARS]}\n{text[-_TAIL_CHARS:].partition(chr(10))[2]}"
