@@ -2,6 +2,7 @@ import errno
 import hashlib
 import random
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -19,11 +20,17 @@ class HubHandler(QuietHandler):
 
     def do_HEAD(self):
         hub = self.server.owner
+        hub.tokens.append(self.headers.get("Authorization"))
+        if waits := hub.busy.get(self.command):
+            self.send_response(429)
+            self.send_header("Retry-After", waits.pop(0))
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
         self.send_response(hub.status)
-        self.send_header("Location", "/cdn")
+        self.send_header("Location", f"{hub.cdn}/cdn")
         self.send_header("X-Linked-Size", str(len(hub.content)))
         self.send_header("X-Linked-Etag", f'"{hub.digest}"')
-        self.end_headers()
+        return self.end_headers()
 
     def do_GET(self):
         if self.path != "/cdn":
@@ -31,6 +38,7 @@ class HubHandler(QuietHandler):
         hub = self.server.owner
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.ranges else 0
         hub.starts.append(start)
+        hub.tokens.append(self.headers.get("Authorization"))
         self.send_response(206 if start else 200)
         self.send_header("Content-Length", str(len(hub.content) - start))
         self.end_headers()
@@ -42,6 +50,8 @@ def hub(tmp_path, monkeypatch):
     with LoopbackServer(HubHandler) as hub:
         hub.content, hub.digest = WEIGHTS, hashlib.sha256(WEIGHTS).hexdigest()
         hub.status, hub.ranges, hub.cut, hub.starts = 302, True, None, []
+        hub.cdn, hub.tokens, hub.busy = "", [], {}
+        monkeypatch.delenv("HF_TOKEN", raising=False)
         monkeypatch.setenv("HF_ENDPOINT", hub.origin)
         monkeypatch.setenv("IPSE_CACHE", str(tmp_path / "cache"))
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
@@ -63,11 +73,46 @@ def test_it_states_the_size_then_needs_no_network(hub, capsys):
     assert fetch() == WEIGHTS
     said = capsys.readouterr().err
     assert said.startswith("Downloading 300 kB for a test")
-    assert "100%" in said
     assert "\r" not in said
     hub.status = 500
     assert fetch() == WEIGHTS
     assert capsys.readouterr().err == ""
+
+
+def test_a_terminal_gets_a_bar(hub, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    fetch()
+    assert "100%" in capsys.readouterr().err
+
+
+def test_the_token_goes_to_the_hub_and_not_where_it_redirects(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_abc\n")
+    with LoopbackServer(HubHandler) as cdn:
+        cdn.content, cdn.ranges, cdn.cut, cdn.starts, cdn.tokens = WEIGHTS, True, None, [], []
+        hub.cdn = cdn.origin
+        assert fetch() == WEIGHTS
+    assert (hub.tokens, cdn.tokens) == (["Bearer hf_abc"] * 2, [None])
+
+
+def test_a_malformed_token_is_refused_and_not_shown(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_a\nb")
+    with pytest.raises(ModelError, match="HF_TOKEN holds") as caught:
+        fetch()
+    assert "hf_a" not in str(caught.value)
+
+
+def test_a_busy_hub_is_waited_for_as_long_as_it_asks(hub, monkeypatch):
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=(waits := []).append))
+    hub.busy = {"HEAD": ["7", "soon"], "GET": ["3"]}
+    assert fetch() == WEIGHTS
+    assert waits == [7, 10, 3]
+
+
+@pytest.mark.parametrize("waits", [["0"] * 6, ["86400"]])
+def test_a_hub_that_stays_busy_is_an_error(hub, waits):
+    hub.busy = {"HEAD": waits}
+    with pytest.raises(ModelError, match=r"answered 429.*HF_TOKEN"):
+        fetch()
 
 
 @pytest.mark.parametrize(("ranges", "start"), [(True, 100_000), (False, 0)])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ipse.models.download import cache_dir
-from ipse.models.installing import install_converted
+from ipse.models.install import install_converted
 
 _COMMON_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 

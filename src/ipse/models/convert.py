@@ -13,8 +13,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from ipse.models.installing import unconvertible
-from ipse.models.progress import Progress
+from ipse.models.download import progress_bar
+from ipse.models.install import unconvertible
 
 # For each `model_type`, llama.cpp's names for the architecture and for the way text is split.
 _FAMILIES = {
@@ -70,11 +70,11 @@ def _write(
     # The writer's own method wants each tensor whole, and loses errno on a full disk.
     assert writer.fout
     out = writer.fout[0]
-    with Progress(sum(tensor.converted_bytes for tensor in tensors)) as progress:
+    with progress_bar(sum(tensor.converted_bytes for tensor in tensors)) as progress:
         for tensor in tensors:
             writer.write_padding(out, out.tell())
             for rows in _read_rows(tensor, head_size):
-                progress.advance(out.write(gguf.quantize(rows, tensor.kind).tobytes()))
+                progress.update(out.write(gguf.quantize(rows, tensor.kind).tobytes()))
     writer.write_padding(out, out.tell())
     out.flush()
     os.fsync(out.fileno())

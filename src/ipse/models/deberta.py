@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
-from ipse.models.installing import unconvertible
+from ipse.models.install import unconvertible
 
 _Array = NDArray[Any]
 

@@ -8,19 +8,23 @@ import hashlib
 import os
 import re
 import shutil
+import sys
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from ipse.errors import ModelError
-from ipse.models.progress import Progress, announce, format_size
 
 if TYPE_CHECKING:
     import httpx2
+    from tqdm import tqdm
 
 _RETRIES = 2
+_BUSY_RETRIES = 5
+_LONGEST_WAIT = 300  # seconds
 _MAX_REDIRECTS = 5
 _ELSEWHERE = "set IPSE_CACHE to another folder"
 
@@ -105,6 +109,23 @@ def disk_errors() -> Iterator[None]:
         raise ModelError(message) from error
 
 
+def announce(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def progress_bar(total: int, done: int = 0) -> "tqdm[NoReturn]":
+    """A bar of bytes on stderr, if that is a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(total=total, initial=done, unit="B", unit_scale=True, disable=None)
+
+
+def format_size(size: int) -> str:
+    if size >= 10**9:
+        return f"{size / 10**9:.1f} GB"
+    return f"{size / 10**6:.0f} MB" if size >= 10**6 else f"{size / 10**3:.0f} kB"
+
+
 def require_space(size: int, purpose: str) -> None:
     free = shutil.disk_usage(cache_dir()).free
     if free < size:
@@ -120,6 +141,11 @@ def _download(repo: str, names: list[str], folder: Path, purpose: str, spare: in
     hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     # Sizes and byte ranges must refer to the file, not to a compressed form of it.
     headers = {"Accept-Encoding": "identity"}
+    if token := os.environ.get("HF_TOKEN", "").strip():
+        if not (token.isascii() and token.isprintable()):
+            raise ModelError("HF_TOKEN holds characters that no token has; set it again.")
+        # httpx2 drops this header when a redirect leaves the hub's origin.
+        headers["Authorization"] = f"Bearer {token}"
     try:
         with httpx2.Client(headers=headers, timeout=httpx2.Timeout(60, connect=10)) as client:
             remotes = [
@@ -133,14 +159,16 @@ def _download(repo: str, names: list[str], folder: Path, purpose: str, spare: in
                 f"Downloading {amount} for {purpose} ({repo}) to {cache_dir()}. "
                 "This happens once, and resumes if interrupted."
             )
-            with Progress(total, done) as progress:
+            with progress_bar(total, done) as progress:
                 for remote in remotes:
                     _transfer(client, remote, progress)
                     _install(remote)
     except httpx2.HTTPStatusError as error:
+        status = error.response.status_code
+        remedy = "set HF_TOKEN to a valid token" if status in (401, 403, 429) else "try again later"
         raise ModelError(
-            f"The model hub answered {error.response.status_code} for {repo}, needed for "
-            f"{purpose}; try again later, or set HF_ENDPOINT to a mirror."
+            f"The model hub answered {status} for {repo}, needed for {purpose}; "
+            f"{remedy}, or set HF_ENDPOINT to a mirror."
         ) from error
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
@@ -150,13 +178,29 @@ def _download(repo: str, names: list[str], folder: Path, purpose: str, spare: in
         ) from error
 
 
+def _send(
+    client: "httpx2.Client", request: "httpx2.Request", *, follow: bool = False
+) -> "httpx2.Response":
+    """Wait and ask again while the hub says that it is busy. The caller reads a GET's body."""
+    for attempt in range(_BUSY_RETRIES + 1):
+        response = client.send(request, stream=request.method == "GET", follow_redirects=follow)
+        asked = response.headers.get("retry-after", "")
+        wait = float(asked) if asked.isdecimal() else 5 * 2**attempt
+        if response.status_code != 429 or wait > _LONGEST_WAIT or attempt == _BUSY_RETRIES:
+            break
+        response.close()
+        announce(f"The model hub is busy; asking again in {wait:.0f} s.")
+        time.sleep(wait)
+    return response
+
+
 def _describe(client: "httpx2.Client", url: str, target: Path) -> _Remote:
-    response = client.head(url)
+    response = _send(client, client.build_request("HEAD", url))
     # For a large file the hub states size and hash on its redirect, and the CDN's differ.
     for _ in range(_MAX_REDIRECTS):
         if "x-linked-size" in response.headers or response.next_request is None:
             break
-        response = client.send(response.next_request)
+        response = _send(client, response.next_request)
     if response.is_error:
         response.raise_for_status()
     headers = response.headers
@@ -170,7 +214,7 @@ def _describe(client: "httpx2.Client", url: str, target: Path) -> _Remote:
     return _Remote(url, target, int(size), digest)
 
 
-def _transfer(client: "httpx2.Client", remote: _Remote, progress: Progress) -> None:
+def _transfer(client: "httpx2.Client", remote: _Remote, progress: "tqdm[NoReturn]") -> None:
     import httpx2
 
     remote.target.parent.mkdir(parents=True, exist_ok=True)
@@ -184,20 +228,21 @@ def _transfer(client: "httpx2.Client", remote: _Remote, progress: Progress) -> N
     return _append(client, remote, progress)
 
 
-def _append(client: "httpx2.Client", remote: _Remote, progress: Progress) -> None:
+def _append(client: "httpx2.Client", remote: _Remote, progress: "tqdm[NoReturn]") -> None:
     start = remote.received()
     if start >= remote.size:
         return
     headers = {"Range": f"bytes={start}-"} if start else {}
-    with client.stream("GET", remote.url, headers=headers, follow_redirects=True) as response:
+    request = client.build_request("GET", remote.url, headers=headers)
+    with closing(_send(client, request, follow=True)) as response:
         response.raise_for_status()
         resumed = response.status_code == 206
         if not resumed:
-            progress.advance(-start)
+            progress.update(-start)
         with remote.partial.open("ab" if resumed else "wb") as file:
             for chunk in response.iter_bytes():
                 file.write(chunk)
-                progress.advance(len(chunk))
+                progress.update(len(chunk))
                 if file.tell() > remote.size:
                     break
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ipse.errors import ModelError
 from ipse.models.download import cache_dir
-from ipse.models.installing import install_converted
+from ipse.models.install import install_converted
 from ipse.models.runtime import open_session
 
 ENTAILER = "cross-encoder/nli-deberta-v3-base"

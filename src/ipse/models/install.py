@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ipse.errors import ModelError
-from ipse.models.download import disk_errors, fetch, locked, require_space
-from ipse.models.progress import announce
+from ipse.models.download import announce, disk_errors, fetch, locked, require_space
 
 
 def install_converted(
