@@ -74,6 +74,17 @@ class EmbeddedModel:
                 ) from error
             raise
 
+    def preload(self, messages: Sequence[Mapping[str, Any]], user: str = "") -> None:
+        """Load the model, and let it read the persona that opens `messages` in the background.
+
+        Its state is kept on disk for the next start, as far as the first mention of `user`.
+        """
+        server = self.serve()
+        if messages and messages[0]["role"] == "system":
+            text = self.defused("\n".join(texts_of(messages[0])))
+            persona = text.partition(user)[0] if user else text
+            server.preload(persona, text[len(persona) :])
+
     def serve(self) -> "LlamaServer":
         """The running server, fetched and started if need be."""
         from ipse.models.llama_server import shared_server

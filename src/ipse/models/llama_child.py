@@ -25,6 +25,7 @@ def main() -> None:
     params.hostnames, params.port = ["127.0.0.1"], 0
     params.api_keys = [settings["key"]]
     params.ui = params.endpoint_slots = False
+    params.slot_save_path = settings["saves"]
     params.verbosity = 1  # Errors only.
     params.warmup = False
     params.n_ctx, params.n_parallel = settings["window"], 1

@@ -1,5 +1,6 @@
 """llama.cpp in a child process, where its logs, signals and crashes cannot reach the host."""
 
+import functools
 import json
 import math
 import os
@@ -12,9 +13,10 @@ import threading
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ipse.errors import ModelError
+from ipse.models import prompt_cache, transport
 from ipse.models.address import Address
 from ipse.models.failures import printable
 
@@ -59,10 +61,32 @@ class LlamaServer:
         )
         stop = weakref.finalize(self, _stop, self._process, self._log)
         try:
-            self.address = self._load(path, name, window)
+            self._address = self._load(path, name, window)
         except BaseException:
             stop()
             raise
+        self._path = path
+        self._is_unused = True
+        self._first_use = threading.Lock()
+        self._preloading: threading.Thread | None = None
+
+    @property
+    def address(self) -> Address:
+        """Given out only once a preload has ended, so that no request can get into its file."""
+        with self._first_use:
+            self._is_unused = False
+        if self._preloading:
+            self._preloading.join()
+        return self._address
+
+    def preload(self, persona: str, rest: str) -> None:
+        """Start to read a system text in the background, unless the server has been used."""
+        with self._first_use:
+            if self._is_unused:
+                self._is_unused = False
+                arguments = self._address, self._path, persona, rest
+                self._preloading = threading.Thread(target=_preload, args=arguments, daemon=True)
+                self._preloading.start()
 
     def has_stopped(self, wait: float = 0) -> bool:
         with suppress(subprocess.TimeoutExpired):
@@ -84,7 +108,8 @@ class LlamaServer:
         key = secrets.token_urlsafe(32)
         settings = {"path": str(path), "name": name, "window": window, "key": key}
         with suppress(BrokenPipeError):
-            line = json.dumps(settings | {"threads": usable_cpus()})
+            saves = f"{prompt_cache.folder()}{os.sep}"
+            line = json.dumps(settings | {"threads": usable_cpus(), "saves": saves})
             self._process.stdin.write(f"{line}\n".encode())
         origin = self._process.stdout.readline().decode().strip()
         if origin:
@@ -99,6 +124,20 @@ class LlamaServer:
             f"Cannot load {path} ({cause}); if the file is damaged, delete it "
             "and download it again, or else use another model or an upstream."
         )
+
+
+def _preload(address: Address, model: Path, persona: str, rest: str) -> None:
+    # Whatever is wrong with the server or the text, the first reply meets it too and reports it.
+    with suppress(ModelError):
+        prompt_cache.preload(functools.partial(_post, address), model, persona, rest)
+
+
+def _post(address: Address, route: str, body: dict[str, Any]) -> Any:
+    url = address.base.removesuffix("/v1") + route
+    with transport.request(address, url, body, timeout=None) as response:
+        if response.is_error:
+            raise ModelError(f"llama.cpp answered {response.status_code} to {route}")
+        return transport.read_json(response)
 
 
 def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
