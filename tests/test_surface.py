@@ -119,14 +119,21 @@ def settings():
 def routes():
     yield from (f"POST /v1/{route}" for route in proxy._TURNS | proxy._COUNTS)
     yield from (f"GET {path}" for path in in_source(r'Route\("(/[\w.]+)"'))
-    described = openapi.document(api._OPERATIONS)
-    for each in api._OPERATIONS:
-        route = f"{each.method} {each.path}"
-        yield f"{route} has the operationId {each.name}"
-        for name, field in each.takes.model_fields.items():
-            yield f"{route} {name}{'?' * (not field.is_required())}"
-    taken = {each.takes.__name__ for each in api._OPERATIONS}
-    for title, schema in described["components"]["schemas"].items():
+    described, taken = openapi.document(api.OPERATIONS), set()
+    schemas = described["components"]["schemas"]
+    for path, operations in described["paths"].items():
+        ((method, operation),) = operations.items()
+        route = f"{method.upper()} {path}"
+        yield f"{route} has the operationId {operation['operationId']}"
+        query = [each for each in operation.get("parameters", ()) if each["in"] == "query"]
+        required = {each["name"]: each["required"] for each in query}
+        if body := operation.get("requestBody"):
+            title = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+            fields = schemas[title]
+            required |= {name: name in fields.get("required", ()) for name in fields["properties"]}
+            taken.add(title)
+        yield from (f"{route} {name}{'?' * (not must)}" for name, must in required.items())
+    for title, schema in schemas.items():
         if title not in taken:
             yield from (f"answer {title}.{name}" for name in schema.get("properties", ()))
 

@@ -15,7 +15,7 @@ from statistics import median
 from api.site import Site, running
 
 from benchmarks.harness import figures, options
-from ipse.server.api.shapes import cursor
+from ipse.server.api.arguments import cursor
 from ipse.store import memories
 
 

@@ -35,7 +35,7 @@ def aimed(document: Any, ids: dict[str, list[str]]) -> Any:
                 each | {"required": True, "schema": known[each["name"]]}
                 if each["name"] in known
                 else each
-                for each in operation["parameters"]
+                for each in operation.get("parameters", ())
                 if each["name"] not in IN_PLACE_OF_A_USER
             ]
     for schema in document["components"]["schemas"].values():

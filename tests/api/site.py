@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import httpx2
 import uvicorn
+from fastapi import FastAPI
 from provider import Provider
-from starlette.applications import Starlette
 
 from ipse import Soul
 from ipse.guard.policy import load
@@ -24,7 +24,7 @@ class Site:
 
     soul: Soul
     name: str
-    app: Starlette
+    app: FastAPI
     origin: str
     http: httpx2.Client
     provider: Provider

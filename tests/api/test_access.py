@@ -8,6 +8,7 @@ from support import flat, on_disk, user
 
 from ipse.errors import StoreError
 from ipse.server import limits
+from ipse.server.api.route import api_router
 from ipse.server.request_checks import RequestChecks
 from ipse.store import access_keys
 
@@ -156,6 +157,21 @@ def test_a_large_body_is_refused_declared_or_not(start, url):
         answer = site.http.post(url, content=content)
         assert answer.status_code == 413
         assert "request_too_large" in answer.json()["error"].values()
+
+
+@pytest.mark.sqlite_only
+def test_the_key_is_checked_before_the_body_and_the_method(start):
+    site = start(RequestChecks("the serve key", max_body_bytes=1000))
+    for method, content in (("POST", b"{"), ("POST", b" " * 1001), ("PUT", b"")):
+        assert site.http.request(method, "/api/souls/mira/say", content=content).status_code == 401
+    wrong = site.http.put("/api/souls/mira/say", headers=bearer("the serve key"))
+    assert (wrong.status_code, wrong.json()["error"]["code"]) == (405, "method_not_allowed")
+
+
+@pytest.mark.sqlite_only
+def test_an_operation_must_say_who_may_call_it():
+    with pytest.raises(TypeError, match="Say who may call"):
+        api_router().get("/secrets")(lambda: None)
 
 
 def test_with_the_store_down_it_is_unready_and_lets_no_stored_key_in(site, monkeypatch):

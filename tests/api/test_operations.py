@@ -2,6 +2,7 @@
 
 import io
 import json
+import threading
 import zipfile
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -12,6 +13,7 @@ from fidelity.scripted import agent, serving
 from provider import Script
 from support import MIRA, flat, user
 
+from ipse import Conversation
 from ipse.cli.fidelity import fidelity
 from ipse.reflection.cycle import reflect
 
@@ -70,6 +72,27 @@ def test_a_failing_model_is_an_error_before_or_within_a_stream(site):
     refused = site.post("say", 502, user="sam", text="Hi", stream=True)
     assert broken[-1]["error"]["code"] == refused["error"]["code"] == "upstream_error"
     assert site.get("conversations")["items"] == []
+
+
+@pytest.mark.sqlite_only
+def test_a_client_that_hangs_up_ends_the_turn_in_the_thread_that_began_it(site, monkeypatch):
+    threads, closed = set(), threading.Event()
+
+    def endless(*_):
+        try:
+            while True:
+                threads.add(threading.get_ident())
+                yield "la "
+        finally:
+            threads.add(threading.get_ident())
+            closed.set()
+
+    monkeypatch.setattr(Conversation, "stream", endless)
+    body = {"user": "sam", "text": "Sing.", "stream": True}
+    with site.http.stream("POST", "/api/souls/mira/say", json=body) as answer:
+        assert next(answer.iter_lines()) == 'data: {"text":"la "}'
+    assert closed.wait(30)
+    assert len(threads) == 1
 
 
 @pytest.mark.sqlite_only
@@ -212,9 +235,10 @@ def test_fidelity_runs_are_listed_with_their_transcripts(site, soul_file):
         (b'{"user": "a", "text": "b"}', "text/plain", 415, "application/json"),
         (b'{"user": "a", "txt": "b", "text": "b"}', "application/json", 400, "txt"),
         (b'{"user": 7, "text": "b"}', "application/json", 400, "user"),
+        (b'{"shared": "yes", "text": "b"}', "application/json", 400, "shared"),
         (b"[" * 100_000, "application/json", 400, "Invalid JSON"),
     ],
-    ids=["form", "unknown field", "wrong type", "deep"],
+    ids=["form", "unknown field", "wrong type", "word for true", "deep"],
 )
 @pytest.mark.sqlite_only
 def test_a_bad_body_is_refused_with_its_cause(site, body, kind, status, words):
@@ -222,3 +246,31 @@ def test_a_bad_body_is_refused_with_its_cause(site, body, kind, status, words):
     answer = site.http.post(url, content=body, headers={"content-type": kind})
     assert answer.status_code == status
     assert words in answer.json()["error"]["message"]
+
+
+@pytest.mark.sqlite_only
+def test_a_refusal_names_the_argument_and_never_its_value(site):
+    refusals = {
+        "text": site.post("remember", 400, user="sam", text=["axolotls"]),
+        "at": site.post("remember", 400, user="sam", text="Hi", at="axolotls"),
+        "tier": site.get("memories", 400, user="sam", tier="axolotls"),
+        "pet": site.get("persona", 400, pet="axolotls"),
+    }
+    assert [each["error"]["message"].partition(":")[0] for each in refusals.values()] == [*refusals]
+    assert "axolotls" not in flat(refusals)
+
+
+@pytest.mark.sqlite_only
+def test_a_query_that_could_name_another_user_is_refused(site):
+    for query, words in (("user=sam&user=eve", "twice"), ("user=%ff", "UTF-8")):
+        answer = site.http.get(f"/api/souls/mira/memories?{query}")
+        assert (answer.status_code, words in answer.text) == (400, True)
+    assert site.http.post("/api/souls/mira/erase?user=eve", json={"user": "sam"}).status_code == 400
+
+
+@pytest.mark.sqlite_only
+def test_a_tool_call_with_half_a_surrogate_pair_is_read_back(site):
+    calls = [{"function": {"name": "search", "arguments": "bees \ud83d"}}]
+    site.soul.conversation(user="sam", id="c").observe("Look.", "Done.", tool_calls=calls)
+    (turn,) = site.get("turns", user="sam", conversation="c")["items"]
+    assert turn["tool_calls"][0]["function"]["arguments"].startswith("bees ")

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from starlette.applications import Starlette
+from fastapi import FastAPI
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
@@ -17,9 +17,9 @@ from ipse.server.proxy import Proxy
 __all__ = ["Proxy", "create_app"]
 
 
-def create_app(proxy: Proxy) -> Starlette:
+def create_app(proxy: Proxy) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         await proxy.upstreams.close()
 
@@ -29,9 +29,19 @@ def create_app(proxy: Proxy) -> Starlette:
         relay = CORSMiddleware(proxy, origins, allow_methods=["*"], allow_headers=["*"])
     metrics = Metrics(proxy.souls)
     routes = [
-        *api.routes(proxy),
+        *api.routes(proxy.access),
         *status.routes(proxy.souls, proxy.access, metrics),
         *(ProtectedRoute(route, proxy.access, "anyone") for route in dashboard.routes()),
         Route("/{path:path}", relay),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(Monitor, metrics)], lifespan=lifespan)
+    app = FastAPI(
+        middleware=[Middleware(Monitor, metrics)],
+        lifespan=lifespan,
+        # Its own description would skip the Host check, and its /docs page loads from a CDN.
+        openapi_url=None,
+        # Spans and error records would hold URLs and messages, which name users.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.proxy = proxy
+    app.router.routes.extend(routes)
+    return app

@@ -1,4 +1,4 @@
-"""Around every request: its metrics, its line in the log, and the headers that a browser obeys."""
+"""The middleware for every request: metrics, a line in the log, and security headers."""
 
 import logging
 import time
@@ -26,7 +26,7 @@ _INERT = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 
 class Metrics(Collector):
-    """Every label has few values: a route's pattern, a status, or a soul that is served."""
+    """The server's metrics. A label is a route's pattern, a status or a soul, never a user."""
 
     def __init__(self, souls: ServedAgents) -> None:
         self._souls = souls
@@ -63,7 +63,7 @@ class Metrics(Collector):
 
 
 class Monitor:
-    """Routes leave `route`, `key` and `error` in the request's state."""
+    """Counts and logs a request by the `route`, `key` and `error` that were left in its state."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics

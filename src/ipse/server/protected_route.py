@@ -6,7 +6,7 @@ from typing import Any, Literal
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Match
+from starlette.routing import BaseRoute, Match, Route
 from starlette.types import Receive, Scope, Send
 
 from ipse.errors import IpseError
@@ -18,21 +18,25 @@ from ipse.wire.values import Json, dumped
 
 
 class ProtectedRoute(BaseRoute):
-    """What is open to "anyone" holds no data. All else needs a key, and no other site's page."""
+    """Checks a request's key and origin before its body is read, and writes refusals as JSON.
+
+    A route that is open to "anyone" must give out no data.
+    """
 
     def __init__(
         self,
-        route: BaseRoute,
+        route: Route,
         access: Access,
         scopes: Collection[access_keys.Scope] | Literal["anyone"],
     ) -> None:
         self.route, self.scopes, self._access = route, scopes, access
-        self.path: str = getattr(route, "path", "/")
+        self.path = route.path
 
     def matches(self, scope: Scope) -> tuple[Match, Any]:
-        match, found = self.route.matches(scope)
+        if scope["type"] != "http" or not self.route.path_regex.match(scope["path"]):
+            return Match.NONE, {}
         # A wrong method is refused here, and must not fall through to the proxy.
-        return (Match.NONE if match is Match.NONE else Match.FULL), found
+        return Match.FULL, self.route.matches(scope)[1]
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

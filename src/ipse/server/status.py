@@ -1,4 +1,4 @@
-"""What an operator's tools ask: whether it lives, whether it is ready, and its metrics."""
+"""The routes for an operator's tools: /health, /ready and /metrics."""
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.requests import Request

@@ -1,38 +1,33 @@
-"""The JSON API. One list of operations gives its routes, its validation and its description."""
+"""The JSON API: FastAPI routes, each behind the keys that it names."""
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ipse.server.access import CHATTING
-from ipse.server.api import conversations, memories, openapi, people, persona, records, talk
-from ipse.server.api.handler import Endpoint
+from ipse.server.access import CHATTING, Access
+from ipse.server.api import conversations, memories, openapi, people, persona, records, souls, talk
+from ipse.server.api.route import ApiRoute
 from ipse.server.protected_route import ProtectedRoute
-from ipse.server.proxy import Proxy
 from ipse.server.request_checks import RefusalError
 
-_OPERATIONS = [
-    operation
-    for module in (talk, memories, people, conversations, persona, records)
-    for operation in module.operations
+OPERATIONS = [
+    route
+    for module in (souls, talk, memories, people, conversations, persona, records)
+    for route in module.router.routes
+    if isinstance(route, ApiRoute)
 ]
 
 
-def routes(proxy: Proxy) -> list[ProtectedRoute]:
+def routes(access: Access) -> list[ProtectedRoute]:
     def described(_: Request) -> Response:
-        return JSONResponse(openapi.document(_OPERATIONS))
+        return JSONResponse(openapi.document(OPERATIONS))
 
     async def unknown(_: Request) -> Response:
         raise RefusalError(404, "not_found", "There is no such operation; see /openapi.json.")
 
-    served = [
-        (Route(each.path, Endpoint(each, proxy), methods=[each.method]), each.scopes)
-        for each in _OPERATIONS
-    ]
+    other = Route("/api/{rest:path}", unknown, methods=["GET", "POST"])
     return [
-        *(ProtectedRoute(route, proxy.access, scopes) for route, scopes in served),
-        ProtectedRoute(
-            Route("/api/{rest:path}", unknown, methods=["GET", "POST"]), proxy.access, CHATTING
-        ),
-        ProtectedRoute(Route("/openapi.json", described), proxy.access, "anyone"),
+        *(ProtectedRoute(route, access, route.scopes) for route in OPERATIONS),
+        ProtectedRoute(other, access, CHATTING),
+        ProtectedRoute(Route("/openapi.json", described), access, "anyone"),
     ]

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
+from fastapi import Query
 from pydantic import Field, FiniteFloat, TypeAdapter
 
 from ipse.drift import monitor
 from ipse.errors import InputError
 from ipse.server.access import APPLICATIONS
-from ipse.server.api.operation import Call, Operations, missing
-from ipse.server.api.shapes import Id, Paged, Person, RowId
+from ipse.server.api.arguments import Id, PageQuery, Person, RowId
+from ipse.server.api.context import Context, not_found
+from ipse.server.api.route import api_router, keys
 from ipse.server.request_checks import RefusalError
 from ipse.speaker import Speaker
 from ipse.store import conversations as stored
@@ -19,7 +22,7 @@ from ipse.store.conversations import Thread
 from ipse.turn import details
 from ipse.turn.details import TurnDetail
 
-operations = Operations()
+router = api_router()
 _PLACE: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])
 _TURN: TypeAdapter[int] = TypeAdapter(RowId)
 _PREVIEW = 120
@@ -46,16 +49,16 @@ class Conversations:
     next: str | None
 
 
-class _Listing(Paged, Person):
+class ConversationsQuery(PageQuery, Person):
     pass
 
 
-@operations.get("conversations", APPLICATIONS)
-def conversations(call: Call, given: _Listing) -> Conversations:
+@router.get("/conversations", openapi_extra=keys(APPLICATIONS))
+def conversations(context: Context, given: Annotated[ConversationsQuery, Query()]) -> Conversations:
     """A person's conversations, the latest first. An admin who names nobody gets everyone's."""
-    everyones = call.grant.scope == "admin" and given.user is None and not given.owner
-    db, user = call.agent.db, None if everyones else call.holder(given)
-    found = pages.of_conversations(db, call.agent.id, user, given.place(_PLACE), given.limit + 1)
+    everyones = context.grant.scope == "admin" and given.user is None and not given.owner
+    db, user = context.agent.db, None if everyones else context.speaker(given).key
+    found = pages.of_conversations(db, context.agent.id, user, given.place(_PLACE), given.limit + 1)
     threads, following = given.page(found, lambda each: (each[1], each[0].key))
     items = [
         KnownConversation(
@@ -83,36 +86,36 @@ class Turns:
     next: str | None
 
 
-class _Reading(Paged, Person):
+class TurnsQuery(PageQuery, Person):
     # Longer than an id: the proxy adds the scope to one that a client uses in several.
     conversation: str = Field(min_length=1, max_length=600)
     anonymous: bool = Field(False, description="It named no user. It needs an admin key.")
 
 
-@operations.get("turns", APPLICATIONS)
-def turns(call: Call, given: _Reading) -> Turns:
+@router.get("/turns", openapi_extra=keys(APPLICATIONS))
+def turns(context: Context, given: Annotated[TurnsQuery, Query()]) -> Turns:
     """The newest turns of a conversation, oldest first, on the branch that is being followed."""
-    agent, thread, start = call.agent, _thread(call, given), given.place(_TURN)
+    agent, thread, start = context.agent, _thread(context, given), given.place(_TURN)
     last = transcript.get(agent.db, start) if start else transcript.head(agent.db, thread)
     within = last and stored.of_turn(agent.db, last.id)
     if not within or within.key != thread.key:
-        raise missing("conversation")
+        raise not_found("conversation")
     path = transcript.path(agent.db, last, given.limit + 1)
     items, following = given.page(path[::-1], lambda turn: turn.parent_id)
     return Turns([details.turn_detail(agent, turn) for turn in reversed(items)], following)
 
 
-def _thread(call: Call, given: _Reading) -> Thread:
+def _thread(context: Context, given: TurnsQuery) -> Thread:
     name = given.conversation
     if not given.anonymous:
-        return Thread.stored(call.agent.id, call.holder(given), name)
-    if call.grant.scope != "admin":
+        return Thread(context.agent.id, context.speaker(given), name)
+    if context.grant.scope != "admin":
         raise RefusalError(403, "wrong_scope", "Only an admin key reads anonymous conversations.")
     if given.user is not None or given.owner:
         raise InputError("An anonymous conversation is nobody's; leave out user and owner.")
     # A stranger is named after the client's own id, without the scope that the proxy added.
     threads = [
-        Thread(call.agent.id, Speaker("stranger", n), name)
+        Thread(context.agent.id, Speaker("stranger", n), name)
         for n in (name, name.rpartition(" in ")[0])
     ]
-    return next((each for each in threads if transcript.head(call.agent.db, each)), threads[0])
+    return next((each for each in threads if transcript.head(context.agent.db, each)), threads[0])

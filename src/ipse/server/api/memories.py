@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import get_args
+from typing import Annotated, get_args
 
+from fastapi import Query
 from pydantic import Field, FiniteFloat, TypeAdapter
 
 from ipse.memory import records, tiers, upkeep
 from ipse.memory.entry import Memory
 from ipse.memory.tiers import Tier
 from ipse.server.access import APPLICATIONS
-from ipse.server.api.operation import Call, Operations, missing
-from ipse.server.api.shapes import Holder, Id, Paged, Person, RowId, Search, Text
+from ipse.server.api.arguments import Id, PageQuery, Person, PersonOrShared, RowId, Search, Text
+from ipse.server.api.context import Context, not_found
+from ipse.server.api.route import api_router, keys
 from ipse.store import memories as stored
 from ipse.store import pages
 
-operations = Operations()
+router = api_router()
 _PLACE = TypeAdapter(tuple[FiniteFloat, RowId])
 
 
@@ -33,7 +35,7 @@ class MemoryPage:
     counts: dict[Tier, int]
 
 
-class _Listing(Paged, Holder):
+class MemoriesQuery(PageQuery, PersonOrShared):
     tier: Tier | None = None
     scope: Id | None = Field(None, description="Only this scope. Left out, every scope.")
     search: Search = Field("", description="Only those whose text holds this.")
@@ -41,12 +43,14 @@ class _Listing(Paged, Holder):
     history: bool = Field(False, description="Also past facts and the transcript's sentences.")
 
 
-@operations.get("memories", APPLICATIONS)
-def memories(call: Call, given: _Listing) -> MemoryPage:
+@router.get("/memories", openapi_extra=keys(APPLICATIONS))
+def memories(context: Context, given: Annotated[MemoriesQuery, Query()]) -> MemoryPage:
     """A person's memories, the newest first."""
-    agent, holder, before = call.agent, call.holder(given), given.place(_PLACE)
-    upkeep.refresh(agent, holder, with_engine=False)
-    sieve = pages.Sieve(agent.id, holder, given.scope, given.history, given.pinned, given.search)
+    agent, speaker, before = context.agent, context.speaker(given), given.place(_PLACE)
+    upkeep.refresh(agent, speaker.key, with_engine=False)
+    sieve = pages.Sieve(
+        agent.id, speaker.key, given.scope, given.history, given.pinned, given.search
+    )
     counts: dict[Tier, int] = dict.fromkeys(get_args(Tier), 0)
     wanted = []
     for significance, count in pages.significances(agent.db, sieve).items():
@@ -59,18 +63,18 @@ def memories(call: Call, given: _Listing) -> MemoryPage:
     return MemoryPage([records.shown(agent.db, record) for record in items], following, counts)
 
 
-class Remember(Holder):
+class Remember(PersonOrShared):
     text: Text
     scope: Id | None = None
     speaker: Id | None = None
     at: datetime | None = None
 
 
-@operations.post("remember", APPLICATIONS)
-def remember(call: Call, given: Remember) -> Memory:
+@router.post("/remember", openapi_extra=keys(APPLICATIONS))
+def remember(context: Context, given: Remember) -> Memory:
     """Keep these words until they are forgotten or superseded."""
     more = {name: getattr(given, name) for name in ("shared", "scope", "speaker", "at")}
-    return call.soul.remember(given.text, user=call.user(given), **more)
+    return context.soul.remember(given.text, user=context.user(given), **more)
 
 
 class Recall(Person):
@@ -79,36 +83,38 @@ class Recall(Person):
     limit: int = Field(5, ge=0, le=500)
 
 
-@operations.post("recall", APPLICATIONS)
-def recall(call: Call, given: Recall) -> Memories:
+@router.post("/recall", openapi_extra=keys(APPLICATIONS))
+def recall(context: Context, given: Recall) -> Memories:
     """This person's memories and the shared ones that bear on the query, best first."""
-    user = call.user(given)
-    return Memories(call.soul.recall(given.query, user=user, scope=given.scope, limit=given.limit))
+    user = context.user(given)
+    return Memories(
+        context.soul.recall(given.query, user=user, scope=given.scope, limit=given.limit)
+    )
 
 
-class Correct(Holder):
+class Correct(PersonOrShared):
     id: Id
     text: Text
 
 
-@operations.post("correct", APPLICATIONS)
-def correct(call: Call, given: Correct) -> Memory:
+@router.post("/correct", openapi_extra=keys(APPLICATIONS))
+def correct(context: Context, given: Correct) -> Memory:
     """Replace a memory with a new one. The old one stays as history."""
-    return call.soul.correct(_theirs(call, given, given.id), given.text)
+    return context.soul.correct(_own_memory(context, given, given.id), given.text)
 
 
-class Pin(Holder):
+class Pin(PersonOrShared):
     id: Id
     pinned: bool = True
 
 
-@operations.post("pin", APPLICATIONS)
-def pin(call: Call, given: Pin) -> Memory:
+@router.post("/pin", openapi_extra=keys(APPLICATIONS))
+def pin(context: Context, given: Pin) -> Memory:
     """Keep a memory from fading, or let it fade again."""
-    return call.soul.pin(_theirs(call, given, given.id), given.pinned)
+    return context.soul.pin(_own_memory(context, given, given.id), given.pinned)
 
 
-class Forget(Holder):
+class Forget(PersonOrShared):
     id: Id | None = None
     topic: Text | None = None
     scope: Id | None = None
@@ -117,21 +123,22 @@ class Forget(Holder):
     confirm: bool = False
 
 
-@operations.post("forget", APPLICATIONS)
-def forget(call: Call, given: Forget) -> Memories:
+@router.post("/forget", openapi_extra=keys(APPLICATIONS))
+def forget(context: Context, given: Forget) -> Memories:
     """Forget one memory, in the transcript too.
 
     By topic, dates or scope it only returns what would go, until `confirm` is true.
     """
     chosen = {n: getattr(given, n) for n in ("topic", "scope", "since", "until", "confirm")}
     if given.id is not None:
-        return Memories(call.soul.forget(_theirs(call, given, given.id), **chosen))
-    return Memories(call.soul.forget(user=call.user(given), shared=given.shared, **chosen))
+        return Memories(context.soul.forget(_own_memory(context, given, given.id), **chosen))
+    return Memories(context.soul.forget(user=context.user(given), shared=given.shared, **chosen))
 
 
-def _theirs(call: Call, given: Holder, memory_id: str) -> str:
-    """Another's memory is answered like one that does not exist."""
-    holder, record = call.holder(given), stored.with_id(call.agent.db, call.agent.id, memory_id)
-    if not record or record.user_id != holder:
-        raise missing("memory")
+def _own_memory(context: Context, given: PersonOrShared, memory_id: str) -> str:
+    """The id, if the memory is that person's. Another's is refused like one that does not exist."""
+    speaker = context.speaker(given)
+    record = stored.with_id(context.agent.db, context.agent.id, memory_id)
+    if not record or record.user_id != speaker.key:
+        raise not_found("memory")
     return memory_id

@@ -1,15 +1,13 @@
-"""The OpenAPI description, written from the operations themselves."""
+"""FastAPI's description of the API, with ipse's refusals in place of its 422."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
-
-from ipse.server.api.operation import Download, Events, Operation
-from ipse.wire.values import Json
 
 _REFUSALS = {
     400: "An argument cannot be used.",
@@ -21,13 +19,6 @@ _REFUSALS = {
     429: "Over the rate limit; Retry-After gives the seconds to wait.",
     502: "The model failed.",
     503: "The store does not answer.",
-}
-_SOUL = {
-    "name": "soul",
-    "in": "path",
-    "required": True,
-    "description": "An `id` from /api/souls.",
-    "schema": {"type": "string"},
 }
 
 
@@ -42,63 +33,22 @@ class Refusal:
     error: Problem
 
 
-def document(operations: Sequence[Operation]) -> Json:
-    wanted: list[tuple[str, JsonSchemaMode, TypeAdapter[Any]]] = [
-        ("refusal", "serialization", TypeAdapter(Refusal))
-    ]
-    for each in operations:
-        if each.method == "POST":
-            wanted.append((each.name, "validation", TypeAdapter(each.takes)))
-        if each.gives:
-            wanted.append((each.name, "serialization", each.gives))
-    schemas, shared = TypeAdapter.json_schemas(wanted, ref_template="#/components/schemas/{model}")
-    refusal = {"application/json": {"schema": schemas["refusal", "serialization"]}}
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "ipse", "version": version("ipse")},
-        "security": [{"key": []}],
-        "paths": {
-            each.path: {each.method.lower(): _described(each, schemas)} for each in operations
-        },
-        "components": {
-            "schemas": shared["$defs"],
-            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-            "responses": {
-                str(status): {"description": meaning, "content": refusal}
-                for status, meaning in _REFUSALS.items()
-            },
-        },
-    }
-
-
-def _described(operation: Operation, schemas: dict[tuple[str, JsonSchemaMode], Json]) -> Json:
-    content: Json = {}
-    if operation.gives:
-        content["application/json"] = {"schema": schemas[operation.name, "serialization"]}
-    if Events in operation.kinds:
-        content["text/event-stream"] = {}
-    if Download in operation.kinds:
-        content["application/zip"] = {}
+def document(routes: Sequence[APIRoute]) -> dict[str, Any]:
+    described = get_openapi(title="ipse", version=version("ipse"), routes=routes)
     refusals = {str(status): {"$ref": f"#/components/responses/{status}"} for status in _REFUSALS}
-    described = {
-        "operationId": operation.name,
-        "summary": operation.description.partition("\n")[0],
-        "description": f"{operation.description}\n\nKeys: {', '.join(operation.scopes)}.",
-        "parameters": [_SOUL] * ("{soul}" in operation.path) + _query(operation),
-        "responses": {"200": {"description": "Done.", "content": content}} | refusals,
+    for path in described["paths"].values():
+        for operation in path.values():
+            operation["responses"] = {"200": operation["responses"]["200"]} | refusals
+    schemas = described["components"]["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    refusal = TypeAdapter(Refusal).json_schema(ref_template="#/components/schemas/{model}")
+    schemas |= refusal.pop("$defs") | {"Refusal": refusal}
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
+    described["components"] |= {
+        "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        "responses": {
+            str(status): {"description": meaning, "content": content}
+            for status, meaning in _REFUSALS.items()
+        },
     }
-    if operation.method == "GET":
-        return described
-    body = {"application/json": {"schema": schemas[operation.name, "validation"]}}
-    return described | {"requestBody": {"required": True, "content": body}}
-
-
-def _query(operation: Operation) -> list[Json]:
-    model = operation.takes.model_json_schema() if operation.method == "GET" else {}
-    parameters = []
-    for name, schema in model.get("properties", {}).items():
-        # A query has no null: such an argument is left out.
-        plain = schema.pop("anyOf", [{}])[0] | {k: v for k, v in schema.items() if v is not None}
-        required = name in model.get("required", ())
-        parameters.append({"name": name, "in": "query", "required": required, "schema": plain})
-    return parameters
+    return described | {"security": [{"key": []}]}

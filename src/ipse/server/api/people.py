@@ -1,23 +1,30 @@
 """The people whom an agent knows: how it stands with each, and their export and erasure."""
 
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Annotated, BinaryIO
+from urllib.parse import quote
 
+from fastapi import Query
+from fastapi.responses import StreamingResponse
 from pydantic import Field, TypeAdapter
 
 from ipse.memory import recall_notes
 from ipse.memory.control import Relationship
 from ipse.server.access import ADMIN, APPLICATIONS
-from ipse.server.api.operation import Call, Download, Operations
-from ipse.server.api.shapes import Id, Paged, Person, Search
+from ipse.server.api.arguments import Id, PageQuery, Person, Search
+from ipse.server.api.context import Context
+from ipse.server.api.route import api_router, keys
 from ipse.speaker import OWNER
 from ipse.store import pages
 from ipse.turn import details
 
-operations = Operations()
+router = api_router()
 _PLACE: TypeAdapter[str] = TypeAdapter(Id)
+_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,14 +46,14 @@ class People:
     next: str | None
 
 
-class _Listing(Paged):
+class PeopleQuery(PageQuery):
     search: Search = Field("", description="Only the users whose id holds this.")
 
 
-@operations.get("people", ADMIN)
-def people(call: Call, given: _Listing) -> People:
+@router.get("/people", openapi_extra=keys(ADMIN))
+def people(context: Context, given: Annotated[PeopleQuery, Query()]) -> People:
     """Users in the order of their ids. Unless it is a search, the owner heads the first page."""
-    agent, after = call.agent, given.place(_PLACE)
+    agent, after = context.agent, given.place(_PLACE)
     found = pages.of_users(agent.db, agent.id, given.search, after, given.limit + 1)
     named, following = given.page(found, str)
     users = named if after or given.search else [OWNER.key, *named]
@@ -60,23 +67,35 @@ def people(call: Call, given: _Listing) -> People:
     return People(items, following)
 
 
-class _InScope(Person):
+class RelationshipQuery(Person):
     scope: Id | None = None
 
 
-@operations.get("relationship", APPLICATIONS)
-def relationship(call: Call, given: _InScope) -> Relationship:
+@router.get("/relationship", openapi_extra=keys(APPLICATIONS))
+def relationship(context: Context, given: Annotated[RelationshipQuery, Query()]) -> Relationship:
     """The bond, mood and skills with one person, and their emotional arc in one scope."""
-    return call.soul.relationship(user=call.user(given), scope=given.scope)
+    return context.soul.relationship(user=context.user(given), scope=given.scope)
 
 
-@operations.get("export", APPLICATIONS)
-def export(call: Call, given: Person) -> Download:
+@router.get(
+    "/export",
+    openapi_extra=keys(APPLICATIONS),
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def export(context: Context, given: Annotated[Person, Query()]) -> StreamingResponse:
     """A .soul archive of the agent with one user's data. For the owner it holds everyone's."""
-    user, name = call.user(given), f"{call.served.name}.soul"
+    user, name = context.user(given), f"{context.served.name}.soul"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        call.soul.export(path := Path(folder, "export.soul"), user=user)
-        return Download(path.open("rb"), name)
+        context.soul.export(path := Path(folder, "export.soul"), user=user)
+        file = path.open("rb")
+    saved_as = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return StreamingResponse(_chunks(file), headers=saved_as, media_type="application/zip")
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(lambda: file.read(_CHUNK), b"")
 
 
 @dataclass(frozen=True)
@@ -84,8 +103,8 @@ class Erased:
     erased: bool = True
 
 
-@operations.post("erase", APPLICATIONS)
-def erase(call: Call, given: Person) -> Erased:
+@router.post("/erase", openapi_extra=keys(APPLICATIONS))
+def erase(context: Context, given: Person) -> Erased:
     """Delete everything about one person."""
-    call.soul.erase(user=call.user(given))
+    context.soul.erase(user=context.user(given))
     return Erased()

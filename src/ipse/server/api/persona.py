@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query
 from pydantic import Field, FiniteFloat, TypeAdapter
 
 from ipse.agent import versions as numbering
@@ -12,14 +13,15 @@ from ipse.persona import Persona
 from ipse.reflection import decisions
 from ipse.reflection.display import Support, support, with_diff
 from ipse.server.access import ADMIN
-from ipse.server.api.operation import Call, Operations, missing
-from ipse.server.api.shapes import Given, Id, Paged, Text
+from ipse.server.api.arguments import Arguments, Id, PageQuery, Text
+from ipse.server.api.context import Context, not_found
+from ipse.server.api.route import api_router, keys
 from ipse.store import reflection
 from ipse.store.reflection import Proposal, Status
 from ipse.turn import details
 from ipse.turn.details import PersonaVersion, moment
 
-operations = Operations()
+router = api_router()
 _PLACE = TypeAdapter(tuple[FiniteFloat, str])
 _SHOWN_TURNS = 20
 
@@ -42,12 +44,12 @@ class Understood:
     fault: str | None
 
 
-@operations.get("persona", ADMIN)
-def persona(call: Call, given: Given) -> Understood:
+@router.get("/persona", openapi_extra=keys(ADMIN))
+def persona(context: Context, given: Annotated[Arguments, Query()]) -> Understood:
     """What was understood of the persona's files."""
-    agent = call.agent
+    agent = context.agent
     document = agent.identity.current()
-    budget = agent.budget(call.served.window(None) or ASSUMED_WINDOW)
+    budget = agent.budget(context.served.window(None) or ASSUMED_WINDOW)
     size, cut = details.fit(agent, document, budget)
     return Understood(
         persona=document.persona,
@@ -67,14 +69,14 @@ class Versions:
     items: list[PersonaVersion]
 
 
-@operations.get("versions", ADMIN)
-def versions(call: Call, given: Given) -> Versions:
+@router.get("/versions", openapi_extra=keys(ADMIN))
+def versions(context: Context, given: Annotated[Arguments, Query()]) -> Versions:
     """Every version of the persona, the oldest first."""
-    call.agent.identity.current()
-    return Versions(details.persona_versions(call.agent))
+    context.agent.identity.current()
+    return Versions(details.persona_versions(context.agent))
 
 
-class _Pair(Given):
+class DiffQuery(Arguments):
     old: int | None = Field(None, ge=1, description="Left out, the one before `new`.")
     new: int | None = Field(None, ge=1, description="Left out, the newest.")
 
@@ -86,12 +88,12 @@ class Difference:
     diff: str
 
 
-@operations.get("diff", ADMIN)
-def diff(call: Call, given: _Pair) -> Difference:
+@router.get("/diff", openapi_extra=keys(ADMIN))
+def diff(context: Context, given: Annotated[DiffQuery, Query()]) -> Difference:
     """A unified diff of what two versions give the model."""
-    new = numbering.numbered(call.agent, given.new)
-    old = numbering.numbered(call.agent, given.old or max(1, new.number - 1))
-    return Difference(old.number, new.number, numbering.difference(call.agent, old, new))
+    new = numbering.numbered(context.agent, given.new)
+    old = numbering.numbered(context.agent, given.old or max(1, new.number - 1))
+    return Difference(old.number, new.number, numbering.difference(context.agent, old, new))
 
 
 @dataclass(frozen=True)
@@ -125,24 +127,24 @@ class Proposals:
     next: str | None
 
 
-class _Listing(Paged):
+class ProposalsQuery(PageQuery):
     status: Status | None = None
 
 
-@operations.get("proposals", ADMIN)
-def proposals(call: Call, given: _Listing) -> Proposals:
+@router.get("/proposals", openapi_extra=keys(ADMIN))
+def proposals(context: Context, given: Annotated[ProposalsQuery, Query()]) -> Proposals:
     """What reflection has proposed, the newest first."""
     before = given.place(_PLACE)
     found = [
         each
-        for each in reflection.proposals(call.agent.db, call.agent.id)
+        for each in reflection.proposals(context.agent.db, context.agent.id)
         if given.status in (None, each.status) and (not before or _place(each) < before)
     ]
     items, following = given.page(sorted(found, key=_place, reverse=True), _place)
-    return Proposals([_shown(call, each) for each in items], following)
+    return Proposals([_shown(context, each) for each in items], following)
 
 
-class Decision(Given):
+class Decision(Arguments):
     id: Id
 
 
@@ -150,33 +152,35 @@ class Rewording(Decision):
     text: Text = Field(description="A lesson's new words, or a trait's new value.")
 
 
-@operations.post("proposals/approve", ADMIN)
-def approve(call: Call, given: Decision) -> ShownProposal:
+@router.post("/proposals/approve", openapi_extra=keys(ADMIN))
+def approve(context: Context, given: Decision) -> ShownProposal:
     """Apply a proposal to the persona."""
-    return _shown(call, decisions.approve(call.agent, _known(call, given)))
+    return _shown(context, decisions.approve(context.agent, _known(context, given)))
 
 
-@operations.post("proposals/reject", ADMIN)
-def reject(call: Call, given: Decision) -> ShownProposal:
+@router.post("/proposals/reject", openapi_extra=keys(ADMIN))
+def reject(context: Context, given: Decision) -> ShownProposal:
     """Turn a proposal down. It is not proposed again."""
-    return _shown(call, decisions.reject(call.agent, _known(call, given)))
+    return _shown(context, decisions.reject(context.agent, _known(context, given)))
 
 
-@operations.post("proposals/edit", ADMIN)
-def edit(call: Call, given: Rewording) -> ShownProposal:
+@router.post("/proposals/edit", openapi_extra=keys(ADMIN))
+def edit(context: Context, given: Rewording) -> ShownProposal:
     """Change a waiting proposal. It takes effect when it is approved."""
-    return _shown(call, decisions.edit(call.agent, _known(call, given), given.text))
+    return _shown(context, decisions.edit(context.agent, _known(context, given), given.text))
 
 
-@operations.post("proposals/undo", ADMIN)
-def undo(call: Call, given: Decision) -> ShownProposal:
+@router.post("/proposals/undo", openapi_extra=keys(ADMIN))
+def undo(context: Context, given: Decision) -> ShownProposal:
     """Take an applied proposal out again."""
-    return _shown(call, decisions.undo(call.agent, _known(call, given)))
+    return _shown(context, decisions.undo(context.agent, _known(context, given)))
 
 
-def _known(call: Call, given: Decision) -> str:
-    if all(each.id != given.id for each in reflection.proposals(call.agent.db, call.agent.id)):
-        raise missing("proposal")
+def _known(context: Context, given: Decision) -> str:
+    if all(
+        each.id != given.id for each in reflection.proposals(context.agent.db, context.agent.id)
+    ):
+        raise not_found("proposal")
     return given.id
 
 
@@ -184,9 +188,9 @@ def _place(proposal: Proposal) -> tuple[float, str]:
     return proposal.proposed_at, proposal.id
 
 
-def _shown(call: Call, proposal: Proposal) -> ShownProposal:
-    proposal, difference = with_diff(call.agent, proposal)
-    turns = support(call.agent, proposal)
+def _shown(context: Context, proposal: Proposal) -> ShownProposal:
+    proposal, difference = with_diff(context.agent, proposal)
+    turns = support(context.agent, proposal)
     same = {k: v for k, v in vars(proposal).items() if k in ShownProposal.__annotations__}
     decided = moment(proposal.decided_at) if proposal.decided_at else None
     same |= {"proposed_at": moment(proposal.proposed_at), "decided_at": decided}

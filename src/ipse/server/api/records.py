@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Query
 from pydantic import FiniteFloat, TypeAdapter
 
 from ipse.fidelity import summary
@@ -11,13 +12,14 @@ from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
 from ipse.server.access import ADMIN
-from ipse.server.api.operation import Call, Operations, missing
-from ipse.server.api.shapes import Given, Id, Paged, RowId
+from ipse.server.api.arguments import Arguments, Id, PageQuery, RowId
+from ipse.server.api.context import Context, not_found
+from ipse.server.api.route import api_router, keys
 from ipse.store import events as stored_events
 from ipse.store import fidelity, pages
 from ipse.turn.details import moment
 
-operations = Operations()
+router = api_router()
 _RUN: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])
 _EVENT: TypeAdapter[int] = TypeAdapter(RowId)
 
@@ -53,16 +55,16 @@ class Runs:
     next: str | None
 
 
-@operations.get("fidelity", ADMIN)
-def fidelity_runs(call: Call, given: Paged) -> Runs:
+@router.get("/fidelity", openapi_extra=keys(ADMIN))
+def fidelity_runs(context: Context, given: Annotated[PageQuery, Query()]) -> Runs:
     """Past fidelity runs, the newest first."""
-    db, soul_id = call.agent.db, call.agent.id
+    db, soul_id = context.agent.db, context.agent.id
     found = pages.of_runs(db, soul_id, given.place(_RUN), given.limit + 1)
     ids, following = given.page(list(found), lambda run_id: (found[run_id], run_id))
     return Runs([_summary(Run(pages.results_of_run(db, soul_id, i), [])) for i in ids], following)
 
 
-class _Chosen(Given):
+class RunQuery(Arguments):
     id: Id
 
 
@@ -76,12 +78,12 @@ class RunDetail:
     transcripts: list[list[dict[str, Any]]]
 
 
-@operations.get("fidelity/run", ADMIN)
-def fidelity_run(call: Call, given: _Chosen) -> RunDetail:
+@router.get("/fidelity/run", openapi_extra=keys(ADMIN))
+def fidelity_run(context: Context, given: Annotated[RunQuery, Query()]) -> RunDetail:
     """One run, with every probe and reply."""
-    db, soul_id = call.agent.db, call.agent.id
+    db, soul_id = context.agent.db, context.agent.id
     if not (results := pages.results_of_run(db, soul_id, given.id)):
-        raise missing("run")
+        raise not_found("run")
     run = Run(results, [fidelity.transcript(db, soul_id, r["measurementId"]) for r in results])
     return RunDetail(_summary(run), summary.facts(run), run.results, run.transcripts)
 
@@ -103,10 +105,10 @@ class Notices:
     counts: dict[str, int]
 
 
-@operations.get("events", ADMIN)
-def events(call: Call, given: Paged) -> Notices:
+@router.get("/events", openapi_extra=keys(ADMIN))
+def events(context: Context, given: Annotated[PageQuery, Query()]) -> Notices:
     """What the owner was told, the newest first: lost rules, cuts, denials and failures."""
-    db, soul_id = call.agent.db, call.agent.id
+    db, soul_id = context.agent.db, context.agent.id
     found = pages.of_events(db, soul_id, given.place(_EVENT), given.limit + 1)
     rows, following = given.page(found, lambda row: row["id"])
     items = [replace(Notice(**row), at=moment(row["at"])) for row in rows]

@@ -1,4 +1,4 @@
-"""The souls that are served, and taking a turn with one."""
+"""Taking a turn with a soul: whole, or in two halves around the caller's own model."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -11,44 +11,22 @@ from pydantic import Field
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
 from ipse.server.access import APPLICATIONS, CHATTING
-from ipse.server.api.operation import Call, Events, Operations
-from ipse.server.api.shapes import Given, Id, Person, Text
+from ipse.server.api.arguments import Id, Person, Text
+from ipse.server.api.context import Context
+from ipse.server.api.events import EventStream
+from ipse.server.api.route import api_router, keys
 from ipse.server.request_checks import RefusalError
-from ipse.store.access_keys import Scope
 from ipse.turn.conversation import Conversation
 
-operations = Operations()
+router = api_router()
 
 
-@dataclass(frozen=True)
-class ServedSoul:
-    id: str
-    name: str | None
-
-
-@dataclass(frozen=True)
-class Souls:
-    """`scope` is that of the caller's key, and `keyless` is true if the server asks for none."""
-
-    items: list[ServedSoul]
-    scope: Scope
-    keyless: bool
-
-
-@operations.get("/api/souls", CHATTING)
-def souls(call: Call, given: Given) -> Souls:
-    """The souls that are served."""
-    agents = call.proxy.souls.agents
-    items = [ServedSoul(m.name, m.agent.identity.last_seen.persona.name) for m in agents]
-    return Souls(items, call.grant.scope, call.grant.key is None)
-
-
-class _InConversation(Person):
+class TurnArguments(Person):
     conversation: Id | None = Field(None, description="Resumes it. Left out, a new one starts.")
     scope: Id | None = Field(None, description="A story or project, remembered apart.")
 
 
-class Say(_InConversation):
+class Say(TurnArguments):
     text: Text
     model: Id | None = Field(None, description="Another of the upstream's. Not for chat keys.")
     stream: bool = False
@@ -63,21 +41,26 @@ class Said:
     reading: Reading | None
 
 
-@operations.post("say", CHATTING)
-def say(call: Call, given: Say) -> Said | Events:
+@router.post(
+    "/say",
+    openapi_extra=keys(CHATTING),
+    response_model=Said,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+def say(context: Context, given: Say) -> Said | EventStream:
     """Take one whole turn.
 
     With `stream`, each event is {"text": PIECE}. The last is the usual answer, or an error.
     """
-    if given.model and call.grant.scope not in APPLICATIONS:
+    if given.model and context.grant.scope not in APPLICATIONS:
         raise RefusalError(403, "wrong_scope", "This key cannot choose the model; leave it out.")
-    if given.model and not call.agent.settings.upstream:
+    if given.model and not context.agent.settings.upstream:
         # The name would be read as a file to load, or a model to download.
         raise InputError("There is no upstream to choose a model from; leave `model` out.")
-    chat = _conversation(call, given, given.model)
+    chat = _conversation(context, given, given.model)
 
     def said(reply: str) -> Said:
-        return Said(chat.id, reply, chat.reading if call.grant.scope in APPLICATIONS else None)
+        return Said(chat.id, reply, chat.reading if context.grant.scope in APPLICATIONS else None)
 
     def events() -> Generator[Any, None, None]:
         reply = ""
@@ -87,10 +70,10 @@ def say(call: Call, given: Say) -> Said | Events:
                 yield {"text": piece}
         yield said(reply)
 
-    return Events(events()) if given.stream else said(chat.say(given.text))
+    return EventStream(events()) if given.stream else said(chat.say(given.text))
 
 
-class Prepare(_InConversation):
+class Prepare(TurnArguments):
     messages: list[dict[str, Any]] = Field(description="The whole history, in OpenAI's style.")
 
 
@@ -100,14 +83,14 @@ class Prepared:
     messages: list[dict[str, Any]]
 
 
-@operations.post("prepare", APPLICATIONS)
-def prepare(call: Call, given: Prepare) -> Prepared:
+@router.post("/prepare", openapi_extra=keys(APPLICATIONS))
+def prepare(context: Context, given: Prepare) -> Prepared:
     """What to send to your own model: the history with the persona, recall and corrections."""
-    chat = _conversation(call, given)
+    chat = _conversation(context, given)
     return Prepared(chat.id, chat.prepare(given.messages))
 
 
-class Observe(_InConversation):
+class Observe(TurnArguments):
     user_text: Text
     reply_text: Text | None
     model: Id | None = Field(None, description="Who answered.")
@@ -122,14 +105,16 @@ class Observed:
     reading: Reading
 
 
-@operations.post("observe", APPLICATIONS)
-def observe(call: Call, given: Observe) -> Observed:
+@router.post("/observe", openapi_extra=keys(APPLICATIONS))
+def observe(context: Context, given: Observe) -> Observed:
     """Record a turn that your own model answered."""
-    chat = _conversation(call, given)
+    chat = _conversation(context, given)
     more = {name: getattr(given, name) for name in ("model", "tool_calls", "turn", "at")}
     return Observed(chat.id, chat.observe(given.user_text, given.reply_text, **more))
 
 
-def _conversation(call: Call, given: _InConversation, model: str | None = None) -> Conversation:
-    user = call.user(given)
-    return call.soul.conversation(user=user, id=given.conversation, scope=given.scope, model=model)
+def _conversation(context: Context, given: TurnArguments, model: str | None = None) -> Conversation:
+    user = context.user(given)
+    return context.soul.conversation(
+        user=user, id=given.conversation, scope=given.scope, model=model
+    )

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 
 # Not `mimetypes`: on Windows it asks the registry, which often calls JavaScript plain text.
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -31,9 +31,9 @@ _HEADERS = {
 }
 
 
-def routes() -> list[BaseRoute]:
+def routes() -> list[Route]:
     """One route for each file, so no path from a request ever reaches the file system."""
-    found: list[BaseRoute] = []
+    found: list[Route] = []
     for file in files(__name__).joinpath("static").iterdir():
         if media_type := _TYPES.get(file.name.rpartition(".")[2]):
             path = "/" if file.name == "index.html" else f"/dashboard/{file.name}"

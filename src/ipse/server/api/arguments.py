@@ -19,26 +19,27 @@ Text = Annotated[str, Field(max_length=MAX_TEXT)]
 RowId = Annotated[int, Field(ge=0, lt=2**62)]
 
 
-class Given(BaseModel):
-    """No arguments."""
+class Arguments(BaseModel):
+    """The base of every query and body. An unknown argument is an error."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Person(Given):
+class Person(Arguments):
     user: Id | None = Field(None, description="Any id of yours. None of them names the owner.")
     owner: bool = Field(False, description="The owner, in place of `user`. It needs an admin key.")
 
 
-class Holder(Person):
+class PersonOrShared(Person):
     shared: bool = Field(False, description="What all users may be told. It needs an admin key.")
 
 
-class Paged(Given):
+class PageQuery(Arguments):
     limit: int = Field(50, ge=1, le=500)
     cursor: str | None = Field(None, max_length=5000, description="The `next` of the last page.")
 
     def place(self, shape: TypeAdapter[_Item]) -> _Item | None:
+        """The sort key that the cursor holds, after which this page starts."""
         if not self.cursor:
             return None
         try:
@@ -49,7 +50,7 @@ class Paged(Given):
     def page(
         self, found: Sequence[_Item], place: Callable[[_Item], Any]
     ) -> tuple[list[_Item], str | None]:
-        """`found` was read with one to spare, which tells whether another page follows."""
+        """One page of `found`, and the next one's cursor. Read one more than `limit`."""
         items = list(found[: self.limit])
         return items, cursor(place(items[-1])) if found[self.limit :] else None
 
