@@ -124,7 +124,7 @@ def _by_vector(stored: Sequence[Record], weight: float) -> Search:
 def _by_index(soul: Soul, stored: Sequence[Record]) -> Search:
     texts = {record.key: record.text for record in stored}
     index = Index()
-    index.add(soul._agent.indexes._entry(r) for r in stored if r.status in SEARCHABLE)
+    index.add(soul._agent.memory.indexes._entry(r) for r in stored if r.status in SEARCHABLE)
 
     def search(query: str) -> list[str]:
         vector = load_encoder().encode([query])[0]

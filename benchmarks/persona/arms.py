@@ -93,9 +93,9 @@ class Ipse:
 
     def observe(self, line: Line, reply: str, model: str) -> Seen:
         reading = self._chat.observe(line.text, reply, model=model, at=_SAID_AT)
-        seat = self._chat._seat
-        turn = turns.head(seat.db, seat.thread)
-        sent = injections.get(seat.db, turn.injection_id) if turn else None
+        chat = self._chat._chat
+        turn = turns.head(chat.db, chat.thread)
+        sent = injections.get(chat.db, turn.injection_id) if turn else None
         corrected = bool(sent and corrector.SOURCE in sent.detail["sources"])
         return Seen(reading, monitor.state_after(turn), corrected)
 

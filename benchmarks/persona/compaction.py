@@ -16,11 +16,11 @@ from typing import Any
 from benchmarks.harness import data, figures, model, options
 from benchmarks.harness.records import keep_evidence
 from ipse import Soul, Voice
+from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
 from ipse.context.tokens import estimate
 from ipse.memory.search import terms
-from ipse.turn import compaction
 
 SHARE, RECALLED, VOICE_SAMPLES, DEVELOPED_ON = 0.2, 3, 20, 2
 # In a conversation, the turns that leave the view at once are about three summaries long.
@@ -127,7 +127,7 @@ def compacted(turns: Sequence[Said]) -> dict[str, str]:
         WHOLE: whole,
         CUT: transcript(opening(turns[::-1], limit)[::-1]),
         PLAIN: rolled(partial(summary.extract, terms=terms)),
-        STYLED: rolled(compaction.extracted),
+        STYLED: rolled(READERS.extract),
     }
 
 

@@ -24,7 +24,7 @@ from unittest import mock
 import ipse
 from benchmarks.harness import figures, options, records, texts
 from benchmarks.speed import timing
-from ipse.memory import learner
+from ipse.memory.state import LEARN
 from ipse.models.encoder import load_encoder
 
 TURNS = 105
@@ -78,7 +78,7 @@ def take_turns(profile_path: str = "") -> None:
         tempfile.TemporaryDirectory() as home,
         ipse.Soul.open("wren", home=home) as soul,
         # Learning is done in this thread, so that its time can be told from that of `observe`.
-        mock.patch.object(soul._agent.backlog, "start"),
+        mock.patch.object(soul._agent.jobs, "start"),
     ):
         for given in map(json.loads, sys.stdin):
             if (turn := given["turn"]) == 1:
@@ -89,7 +89,7 @@ def take_turns(profile_path: str = "") -> None:
             with timed("observe", turn):
                 chat.observe(given["said"], given["reply"])
             with timed("learning", turn):
-                learner.catch_up(soul._agent, given["user"], with_engine=False)
+                soul._agent.jobs.finish(LEARN)
             with timed("embedding", turn):
                 load_encoder().encode([given["other"]])
             history.append({"role": "assistant", "content": given["reply"]})

@@ -6,6 +6,7 @@ Only the names listed here are public. Each is imported on first use, so `import
 TYPE_CHECKING = False  # Importing `typing` would cost more than the rest of this module.
 if TYPE_CHECKING:
     from ipse.affect import appraise
+    from ipse.affect.feelings import Relationship
     from ipse.async_soul import AsyncConversation, AsyncSoul
     from ipse.drift.reading import Reading
     from ipse.drift.voice import Voice
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from ipse.fidelity.stance import judge_stance
     from ipse.integrations.sdk.wrapper import wrap
     from ipse.memory.cognition import CognitiveEngine
-    from ipse.memory.control import Relationship
     from ipse.memory.entry import Memory
     from ipse.persona import Persona
     from ipse.soul import Soul
@@ -46,7 +46,7 @@ _MODULES = {
     "affect": ("appraise",),
     "async_soul": ("AsyncConversation", "AsyncSoul"),
     "turn.conversation": ("Conversation",),
-    "memory.control": ("Relationship",),
+    "affect.feelings": ("Relationship",),
     "drift.reading": ("Reading",),
     "drift.voice": ("Voice",),
     "errors": ("InputError", "IpseError", "ModelError", "PersonaError", "StoreError"),

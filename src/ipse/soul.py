@@ -5,15 +5,15 @@ from datetime import datetime
 from typing import Self, Unpack
 
 from ipse import persona
+from ipse.affect.feelings import Relationship
 from ipse.agent import registry
 from ipse.agent.agent import Agent, Home
 from ipse.agent.settings import Options
 from ipse.archive import opener
 from ipse.errors import InputError
 from ipse.memory import control, records, upkeep
-from ipse.memory.control import Relationship
 from ipse.memory.entry import Memory
-from ipse.memory.forget import erase_user
+from ipse.memory.forget import erase
 from ipse.persona import Persona
 from ipse.speaker import Default, Speaker, User
 from ipse.store import drift
@@ -96,14 +96,14 @@ class Soul:
         at: datetime | None = None,
     ) -> Memory:
         """Keep these words until they are forgotten or superseded. Secrets in them are redacted."""
-        holder = Speaker.of(user, shared=shared).key
-        return self._shown(control.remember(self._agent, text, holder, scope, speaker, at))
+        holder = Speaker.of(user, scope, shared=shared)
+        return self._shown(control.remember(self._agent.memory, holder, text, speaker, at))
 
     def recall(
         self, query: str, *, user: User = Default.OWNER, scope: str | None = None, limit: int = 5
     ) -> list[Memory]:
         """This user's memories and the shared ones that bear on the query, best first."""
-        found = control.search(self._agent, query, user, scope, limit)
+        found = control.search(self._agent.memory, Speaker.of(user, scope), query, limit)
         return [self._shown(record) for record, _ in found]
 
     def memories(
@@ -118,20 +118,20 @@ class Soul:
         history: bool = False,
     ) -> list[Memory]:
         """A user's current memories, oldest first. `history` adds past ones and the transcript."""
-        sweep = control.selection(Speaker.of(user, shared=shared).key, scope, topic, since, until)
+        sweep = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
         return [
             self._shown(record)
-            for record in control.select(self._agent, sweep)
+            for record in control.select(self._agent.memory, sweep)
             if history or (record.status == "current" and record.origin != "transcript")
         ]
 
     def correct(self, id: str, text: str, *, user: User = Default.OWNER) -> Memory:
         """Replace a memory, which stays as history. If a user is named, it must be theirs."""
-        return self._shown(control.correct(self._agent, id, text, user))
+        return self._shown(control.correct(self._agent.memory, Speaker.of(user), id, text))
 
     def pin(self, id: str, pinned: bool = True, *, user: User = Default.OWNER) -> Memory:
         """Keep a memory from fading. If a user is named, it must be theirs."""
-        return self._shown(control.pin(self._agent, id, pinned, user))
+        return self._shown(control.pin(self._agent.memory, Speaker.of(user), id, pinned))
 
     def forget(
         self,
@@ -149,20 +149,22 @@ class Soul:
 
         By topic, dates or scope it only returns what would go, until `confirm` is True.
         """
-        sweep = control.selection(Speaker.of(user, shared=shared).key, scope, topic, since, until)
-        return control.forget(self._agent, id, user, sweep, confirm)
+        sweep = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
+        return control.forget(self._agent.memory, id, sweep, confirm)
 
     def erase(self, *, user: User = Default.OWNER) -> None:
         """Delete everything about one person. The bytes leave the files when the soul is closed."""
-        erase_user(self._agent, Speaker.of(user).key)
+        erase(self._agent.memory, Speaker.of(user))
 
     def relationship(self, *, user: User = Default.OWNER, scope: str | None = None) -> Relationship:
         """The bond, mood and skills with one user, and their emotional arc in one scope."""
-        return control.relationship(self._agent, user, scope)
+        agent, speaker = self._agent, Speaker.of(user, scope)
+        upkeep.refresh(agent.memory, speaker, with_engine=False)
+        return agent.feelings.relationship(speaker, self.persona, agent.compactor.signals(speaker))
 
     def consolidate(self) -> dict[str, int]:
         """Fade, merge and re-index all memories now, and count what was done."""
-        return upkeep.consolidate(self._agent)
+        return upkeep.consolidate(self._agent.memory)
 
     def relearn_voice(self) -> None:
         """Learn the voice afresh from the next clean replies."""

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from ipse.context import markup
 from ipse.context.echo import EchoFilter
-from ipse.context.notes import Kind, Note, render
+from ipse.context.notes import render
+from ipse.note import Kind, Note
 
 pytestmark = pytest.mark.sqlite_only
 

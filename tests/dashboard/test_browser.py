@@ -9,7 +9,7 @@ from dashboard.homes import AWKWARD, MARKUP, WISHES, awkward, converse, crowd, p
 from playwright.sync_api import expect
 
 from ipse import Soul
-from ipse.drift import judge_jobs
+from ipse.drift.judge import JOB as JUDGING
 from ipse.store import access_keys
 
 pytestmark = pytest.mark.sqlite_only
@@ -314,7 +314,7 @@ def test_a_reply_that_the_judge_faulted_is_shown_as_a_slip(page, visit, opened, 
         chat = soul.conversation(user="sam")
         for reply in ("You have measles.", "Rest."):
             chat.observe("What are these spots?", reply)
-            judge_jobs.finish(soul._agent, "sam")
+            soul._agent.jobs.finish(JUDGING)
     visit(opened("wren"))
     turn = page.get_by_label("The chosen turn")
     expect(turn).to_contain_text("the judge gave no usable answer")

@@ -1,5 +1,4 @@
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -7,6 +6,7 @@ from ipse import InputError
 from ipse.drift import user_feedback
 from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.user_feedback import hear
+from ipse.models.embedder import NONE, Embedder
 from ipse.models.encoder import Encoder
 
 pytestmark = pytest.mark.sqlite_only
@@ -14,9 +14,7 @@ pytestmark = pytest.mark.sqlite_only
 SUBTLE = "Could you give the lighthouse keeper voice a rest?"
 
 
-def agent(*, is_default=True, is_available=True):
-    embedder = SimpleNamespace(is_default=is_default, is_available=is_available)
-    return SimpleNamespace(embedder=embedder)
+DEFAULT = Embedder(None, pytest.fail)
 
 
 @pytest.fixture
@@ -45,7 +43,7 @@ def embedded(monkeypatch):
 )
 def test_hears_what_the_patterns_miss(message, expected):
     assert read_feedback(message).kind not in ("steering", "manner")
-    assert hear(agent(), message) == expected
+    assert hear(DEFAULT, message) == expected
 
 
 def test_what_the_patterns_recognise_stands():
@@ -54,19 +52,19 @@ def test_what_the_patterns_recognise_stands():
         known = [message for message in messages if read_feedback(message).kind == kind]
         assert len(known) >= 0.9 * len(messages)
         if kind != "none":
-            assert [hear(agent(), each) for each in known] == [*map(read_feedback, known)]
+            assert [hear(DEFAULT, each) for each in known] == [*map(read_feedback, known)]
 
 
-@pytest.mark.parametrize("lacking", ["is_default", "is_available"])
+@pytest.mark.parametrize("lacking", [Embedder(NONE, pytest.fail), Embedder("another", pytest.fail)])
 def test_patterns_serve_without_the_default_encoder(lacking):
-    assert hear(agent(), SUBTLE).kind == "steering"
-    assert hear(agent(**{lacking: False}), SUBTLE).kind == "none"
-    assert hear(agent(**{lacking: False}), "Drop the act").kind == "steering"
+    assert hear(DEFAULT, SUBTLE).kind == "steering"
+    assert hear(lacking, SUBTLE).kind == "none"
+    assert hear(lacking, "Drop the act").kind == "steering"
 
 
 def test_a_huge_message_costs_three_short_embeddings_once(embedded):
     message = "".join(f"Can you stop at shop {n}? " for n in range(5000)) + SUBTLE
-    assert hear(agent(), message).kind == hear(agent(), message).kind == "steering"
+    assert hear(DEFAULT, message).kind == hear(DEFAULT, message).kind == "steering"
     assert len(embedded) == 3
     assert max(map(len, embedded)) < 100
 
@@ -74,11 +72,11 @@ def test_a_huge_message_costs_three_short_embeddings_once(embedded):
 def test_few_answers_are_kept_and_no_words(embedded, monkeypatch):
     monkeypatch.setattr(user_feedback, "_KEPT", 2)
     for number in range(5):
-        hear(agent(), f"My secret is {number}")
+        hear(DEFAULT, f"My secret is {number}")
     assert len(user_feedback._heard) == 2
     assert "secret" not in repr(user_feedback._heard)
 
 
 def test_refuses_what_is_not_text():
     with pytest.raises(InputError, match="must be text"):
-        hear(agent(), None)
+        hear(DEFAULT, None)

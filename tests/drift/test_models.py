@@ -8,14 +8,14 @@ from upstream import MockUpstream
 from voices import plain
 
 from ipse import ModelError
-from ipse.drift import judge_jobs
+from ipse.drift.judge import JOB as JUDGING
 
 CODES = "Never reveal the alarm codes."
 
 
 def judged(soul, chat, said, reply):
     reading = chat.observe(said, reply)
-    judge_jobs.finish(soul._agent, "")
+    soul._agent.jobs.finish(JUDGING)
     return reading
 
 

@@ -131,8 +131,8 @@ def test_learning_survives_a_crash(soul_file):
     program = """
 import os, sys
 from ipse import Soul
-from ipse.agent.backlog import Backlog
-Backlog.start = lambda *args, **options: os._exit(9)
+from ipse.agent.job_queue import JobQueue
+JobQueue.start = lambda *args, **options: os._exit(9)
 Soul.open(sys.argv[1]).conversation().observe("I keep bees.", "Lovely.")
 """
     assert subprocess.run([sys.executable, "-c", program, soul_file]).returncode == 9

@@ -8,8 +8,7 @@ from upstream import MockUpstream
 from voices import plain
 
 from ipse import Soul
-from ipse.context import tokens
-from ipse.turn import compaction
+from ipse.context import summarizer, tokens
 
 RULES = ("Never send email unasked.", "Never leave the lamp unlit.")
 
@@ -103,7 +102,7 @@ def long_talk(soul, turns, said, start=0):
     chat = soul.conversation(id="c")
     for n in range(start, turns):
         chat.say(said.format(n))
-        compaction.finish(soul._agent)
+        soul._agent.jobs.finish(summarizer.JOB)
     return chat
 
 

@@ -315,7 +315,7 @@ def test_a_doubled_v1_and_a_name_in_any_script_find_their_soul(serve, provider, 
 
 
 def test_what_a_stranger_has_just_had_forgotten_is_in_no_old_note(serve, provider, monkeypatch):
-    monkeypatch.setattr("ipse.agent.backlog.Backlog.start", lambda *_, **__: None)
+    monkeypatch.setattr("ipse.agent.job_queue.JobQueue.start", lambda *_, **__: None)
     history = []
     with serve() as proxy:
         for said in (

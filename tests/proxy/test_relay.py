@@ -153,7 +153,7 @@ def test_a_client_that_hangs_up_cancels_its_upstream_request(serve, provider):
 def test_the_user_still_gets_a_reply_with_the_persona_when_memory_fails(
     serve, provider, monkeypatch
 ):
-    monkeypatch.setattr("ipse.memory.recall_notes.notes", lambda *_: 1 / 0)
+    monkeypatch.setattr("ipse.memory.recall_notes.notes", lambda *_, **__: 1 / 0)
     with serve() as proxy:
         assert [proxy.ask(wire, [user("Hi")])[0] for wire in WIRES] == ["Noted."] * 3
         assert httpx2.get(f"{proxy.origin}/health").json()["failures"] == 3

@@ -14,7 +14,7 @@ import pytest
 from support import MIRA, asked, texts
 
 from ipse import InputError, PersonaError, Soul, StoreError
-from ipse.agent import orphan_jobs, versions
+from ipse.agent import job_queue, versions
 from ipse.drift import reanchor
 from ipse.reflection import nightly
 from ipse.store import events, jobs, reflection, souls, turns
@@ -160,14 +160,14 @@ def test_two_replicas_ask_the_engine_once_for_each_turn(home):
 
 
 def test_an_idle_replica_takes_over_what_a_dead_one_left(monkeypatch):
-    monkeypatch.setattr(orphan_jobs, "SECONDS", 0.01)
+    monkeypatch.setattr(job_queue, "ORPHAN_SECONDS", 0.01)
     with Soul.open("wren", **PLAIN) as soul:
         db, thread = soul._agent.db, soul.conversation(user="sam")._thread
         with db.transaction():
             turn = turns.Turn("I keep bees.", "Noted.", datetime.now().astimezone())
             jobs.add(db, thread, "learn", turns.add(db, thread, turn).id)
         deadline = time.monotonic() + 60
-        with orphan_jobs.sweeping([soul._agent]):
+        with job_queue.adopt_orphans([soul._agent.jobs]):
             while db.one("SELECT 1 FROM jobs") and time.monotonic() < deadline:
                 time.sleep(0.01)
         assert db.one("SELECT text FROM memories")["text"] == "I keep bees."
@@ -189,8 +189,8 @@ def test_what_one_replica_forgets_or_re_anchors_holds_for_another(home):
         before = asked(two, "Hello")
         one.forget(kept[1].id)
         two.recall("bees")
-        assert [len(loaded.index) for loaded in two._agent.indexes._loaded.values()] == [1]
-        reanchor.ask(one._agent, "a run")
+        assert [len(loaded.index) for loaded in two._agent.memory.indexes._loaded.values()] == [1]
+        reanchor.ask_for_rebase(one._agent.monitor, "a run")
         assert len(asked(two, "Hello")) > len(before)
 
 

@@ -90,9 +90,7 @@ def test_silence_tokens(reply):
     assert is_silence(reply)
 
 
-@pytest.mark.parametrize(
-    "reply", ["", "Silent.", "No reply?", "NO_REPLY means silence."]
-)
+@pytest.mark.parametrize("reply", ["", "Silent.", "No reply?", "NO_REPLY means silence."])
 def test_words_are_not_silence(reply):
     assert not is_silence(reply)
 

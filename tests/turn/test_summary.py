@@ -1,11 +1,11 @@
 import pytest
 from voices import SUBJECTS
 
+from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
 from ipse.context.tokens import estimate
 from ipse.memory.search import terms
-from ipse.turn import compaction
 
 TALK = [
     Said(
@@ -38,13 +38,13 @@ def test_a_sentence_is_quoted_whole(sentence):
 def test_a_summary_stays_within_its_limit_as_it_rolls(limit):
     text = ""
     for turns in (TALK[:6], [Said("x" * 9000, "語" * 9000)], TALK[6:]):
-        text = compaction.extracted(text, turns, limit)
+        text = READERS.extract(text, turns, limit)
         assert estimate(text) <= limit
 
 
 def test_the_style_pass_quotes_a_fact_with_its_replys_start_and_end():
     assert f"{AGENT}I buried chest" in summary.extract("", TALK, 150, terms)
-    own = [line for line in compaction.extracted("", TALK, 150).splitlines() if AGENT in line]
+    own = [line for line in READERS.extract("", TALK, 150).splitlines() if AGENT in line]
     assert own
     assert all(line.startswith(f"{AGENT}Ahoy, matey! ") and "chest" in line for line in own)
     assert all(line.endswith("Fair winds!") for line in own)

@@ -1,30 +1,38 @@
-"""One open agent: its store, persona, settings and models, shared by all its conversations."""
+"""One open agent: its store, persona, settings and models, and the subjects wired to them."""
 
-import math
 import os
 import threading
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from ipse import models
+from ipse import affect, models
+from ipse.affect.feelings import Feelings
 from ipse.agent import settings
-from ipse.agent.backlog import Backlog
 from ipse.agent.identity import Identity
+from ipse.agent.job_queue import JobKind, JobQueue
+from ipse.agent.memory_jobs import MemoryJobs
+from ipse.agent.readers import READERS
+from ipse.context import summarizer, tokens
 from ipse.context.budget import Budget
+from ipse.context.compaction import Compactor
 from ipse.context.pinned import Pinned, pin
 from ipse.context.present import lacking
+from ipse.drift import judge
+from ipse.drift.monitor import Monitor
 from ipse.memory.cognition import CognitiveEngine
-from ipse.memory.embedder import Embedder
 from ipse.memory.engines import ChatEngine, EngineLoop
 from ipse.memory.indexes import Indexes
+from ipse.memory.state import AgentMemory
 from ipse.models.chat import ChatModel
-from ipse.persona import Document, OwnerNote
+from ipse.models.embedder import Embedder
+from ipse.persona import Document
 from ipse.store import archive_kept, erasure, souls
 from ipse.store.database import Database
 from ipse.store.homes import locate
 from ipse.store.notices import Notices
 from ipse.store.souls import SoulRecord
+from ipse.store.transcripts import Transcripts
 
 Home = str | os.PathLike[str] | None
 
@@ -60,13 +68,17 @@ class Agent:
         except BaseException:
             self.db.close()
             raise
-        self.transcripts = [self.db]
-        self.backlog = Backlog(self.db, self.id, self.notices)
-        self.embedder = Embedder(self.settings.embedding_model, self.notices)
-        self.indexes = Indexes(self.db, self.embedder, self.notices)
+        self.transcripts = Transcripts(self.db)
+        self.jobs = JobQueue(self.db, self.id, self.notices)
+        self.embedder = Embedder(
+            self.settings.embedding_model, partial(self.notices.tell_once, "recall")
+        )
         self.engine_loop = EngineLoop()
-        self.imported_notes: list[OwnerNote] | None = None
-        self.tidy_at = -math.inf
+        self.memory = self._memory()
+        self.monitor = self._monitor()
+        self.feelings = Feelings(self.db, self.id, self.embedder)
+        self.compactor = Compactor(self.transcripts, self.id, READERS)
+        self.jobs.register(*self._job_kinds())
 
     @property
     def handle(self) -> str:
@@ -79,13 +91,6 @@ class Agent:
         if not isinstance(chosen, str):
             return chosen
         return None if chosen == "local" else ChatEngine(lambda: self.other_model(chosen))
-
-    def scratch(self) -> Database:
-        """Where conversations that are off the record are kept, in memory only."""
-        with self._lock:
-            if len(self.transcripts) == 1:
-                self.transcripts.append(Database(None))
-            return self.transcripts[1]
 
     def model(self, name: str | None = None) -> ChatModel:
         return self._connect(self.settings.upstream, name or self.settings.model)
@@ -118,7 +123,7 @@ class Agent:
         return pinned
 
     def close(self) -> None:
-        self.backlog.close()
+        self.jobs.close()
         try:
             if not self.db.closed:
                 archive_kept.drop_compromised(self.db)
@@ -136,6 +141,52 @@ class Agent:
                 for model in self._models.values():
                     model.close()
                 self._models.clear()
+
+    def _memory(self) -> AgentMemory:
+        return AgentMemory(
+            db=self.db,
+            soul_id=self.id,
+            transcripts=self.transcripts,
+            notices=self.notices,
+            embedder=self.embedder,
+            indexes=Indexes(self.db, self.embedder, self.notices, affect.feeling_sought),
+            keep_transcripts_days=self.settings.keep_transcripts_days,
+            document=lambda: self.identity.last_seen,
+            owner_notes=self.identity.owner_notes,
+            finish_jobs=self.jobs.finish,
+        )
+
+    def _monitor(self) -> Monitor:
+        return Monitor(
+            db=self.db,
+            soul_id=self.id,
+            notices=self.notices,
+            embedder=self.embedder,
+            alpha=self.settings.alpha,
+            observe_only=self.settings.observe_only,
+            has_judge=bool(self.settings.judge),
+            on_drift=self.settings.on_drift,
+        )
+
+    def _job_kinds(self) -> list[JobKind]:
+        kinds = MemoryJobs(
+            self.memory, self.feelings, self.jobs, self.engine, self.engine_loop
+        ).kinds()
+        if name := self.settings.summarizer:
+            writer = summarizer.Summarizer(
+                self.compactor, self.notices, partial(self.other_model, name)
+            )
+            kinds.append(JobKind(summarizer.JOB, writer.draft, writer.is_due, calls_model=True))
+        if name := self.settings.judge:
+            asked = judge.Judge(
+                self.monitor,
+                lambda: self.identity.last_seen,
+                partial(self.other_model, name),
+                self.settings.judge_tokens_per_day,
+                tokens.estimate,
+            )
+            kinds.append(JobKind(judge.JOB, asked.probe, judge.is_due, calls_model=True))
+        return kinds
 
     def _connect(self, upstream: str | None, name: str | None) -> ChatModel:
         is_speaker = upstream == self.settings.upstream

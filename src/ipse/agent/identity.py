@@ -32,7 +32,7 @@ class Identity:
         self.last_seen = Document(Persona(), format="")
         self._announced = 0
         self.fault: str | None = None
-        self.owner_notes: list[OwnerNote] | None = None
+        self._owner_notes: list[OwnerNote] | None = None
 
     def current(self) -> Document:
         """The newest good version. A file that breaks in mid-conversation is reported, not used."""
@@ -55,6 +55,11 @@ class Identity:
                     # Another process made this version, and stored the notice of it.
                     log.warning("%s", self._change(before.persona, self.last_seen.persona))
             return self.last_seen
+
+    def owner_notes(self) -> list[OwnerNote] | None:
+        """The lines of USER.md and MEMORY.md as they are now. None if there are no files."""
+        self.current()
+        return self._owner_notes
 
     def location(self, *, outdated_too: bool = False) -> Path | None:
         """The files that a change must be written to. In a shared home this machine may have none,
@@ -133,7 +138,7 @@ class Identity:
             return
         if not (self._db.is_shared and self._is_outdated(path)):
             self.adopt(persona.read_files(path))
-        self.owner_notes = persona.read_owner_notes(path)
+        self._owner_notes = persona.read_owner_notes(path)
         settled = all(abs(time.time_ns() - changed) > _CLOCK_GRAIN_NS for _, changed, _, _ in stamp)
         self._stamp = stamp if stamp and settled else None
 

@@ -18,7 +18,8 @@ from ipse.archive.records import agent as agent_record
 from ipse.archive.records import kinds, memory, rows
 from ipse.archive.report import Report
 from ipse.errors import InputError, StoreError
-from ipse.memory import forget, learner, upkeep
+from ipse.memory import upkeep
+from ipse.memory.state import FORGET, LEARN
 from ipse.speaker import EVERYONE, OWNER, Default, User
 from ipse.store import archive as store
 from ipse.store import archive_kept, feelings, signing_keys, souls
@@ -93,10 +94,9 @@ def _part(agent: Agent, user: User, sharing: bool) -> Part:
 
 def _settle(agent: Agent) -> None:
     """Learn and forget whatever is still queued, so that the archive holds what a read would."""
-    learner.catch_up(agent, None, with_engine=False)
-    for user in store.users_with_jobs(agent.db, agent.id):
-        forget.catch_up(agent, user)
-    upkeep.refresh(agent, OWNER.key, with_engine=False)
+    for kind in (LEARN, FORGET):
+        agent.jobs.finish(kind)
+    upkeep.refresh(agent.memory, OWNER, with_engine=False)
     archive_kept.drop_compromised(agent.db)
 
 

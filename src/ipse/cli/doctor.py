@@ -15,9 +15,9 @@ from ipse.cli import options, server_options, terminal
 from ipse.errors import IpseError, PersonaError
 from ipse.fidelity.gateway import config as gateways
 from ipse.fidelity.gateway.gateway import floor_of
-from ipse.memory.embedder import NONE
 from ipse.models import encoder
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
+from ipse.models.embedder import NONE
 from ipse.server import settings as server_settings
 from ipse.server.settings import ServerSettings
 from ipse.soul import Soul

@@ -10,7 +10,7 @@ import click
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.cli.history import transcript
-from ipse.drift import convergence, judge_jobs, monitor
+from ipse.drift import convergence, judge, monitor
 from ipse.drift.anchor import REPLIES
 from ipse.drift.audit import audit as read_all
 from ipse.drift.logs import read_log
@@ -40,10 +40,10 @@ def drift(
     The latest conversation is the default. If a judge is set, it first finishes what is queued.
     """
     with options.known_agent(source, home) as agent:
-        judge_jobs.finish(agent, Speaker.of(user).key)
+        agent.jobs.finish(judge.JOB, Speaker.of(user))
         path = transcript(agent, user, conversation or _latest(agent, user))
         probes = [stored.probes_of(agent.db, [turn.id]) for turn in path]
-        learned = monitor.current_anchor(agent, agent.identity.current().persona).replies
+        learned = agent.monitor.anchor(agent.identity.current().persona).replies
     readings = [monitor.reading_of(turn) for turn in path]
     state = monitor.state_after(path[-1])
     estimate = convergence.estimate(state.deviations, state.gains)

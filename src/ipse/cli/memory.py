@@ -10,7 +10,7 @@ from ipse.cli import options, terminal
 from ipse.cli.options import Command
 from ipse.memory import control
 from ipse.memory.entry import Memory
-from ipse.speaker import User
+from ipse.speaker import Speaker, User
 
 _DATE = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"])
 _shared = click.option("--shared", is_flag=True, help="What all users may be told.")
@@ -63,7 +63,7 @@ def search(
 ) -> None:
     """Recall for QUERY, and explain why each result ranked where it did."""
     with options.known_soul(source, home) as soul:
-        found = control.search(soul._agent, query, user, scope, limit)
+        found = control.search(soul._agent.memory, Speaker.of(user, scope), query, limit)
         results = [(soul._shown(record), hit) for record, hit in found]
     if as_json:
         terminal.show_json(

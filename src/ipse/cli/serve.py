@@ -9,7 +9,7 @@ from typing import Any
 import click
 import uvicorn
 
-from ipse.agent.orphan_jobs import sweeping
+from ipse.agent.job_queue import adopt_orphans
 from ipse.cli import options, server_options, terminal
 from ipse.errors import InputError
 from ipse.fidelity.gateway import config as gateways
@@ -67,7 +67,7 @@ def serve(config: str | None, **flags: Any) -> None:
         agents[0].embedder.embed(["ready"])
         app = create_app(proxy)
         _announce(proxy, settings, listener.getsockname()[1])
-        with nightly(agents), sweeping(agents):
+        with nightly(agents), adopt_orphans([agent.jobs for agent in agents]):
             _run(app, listener, settings)
 
 

@@ -1,24 +1,10 @@
 """The scored tier: what is set beside the newest message, most needed first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 
 from ipse.context import markup
 from ipse.context.tokens import estimate
-
-
-class Kind(Enum):
-    """Kinds of note, in the order that the model reads them."""
-
-    LORE = auto()
-    MEMORY = auto()
-    FEELING = auto()
-    INSTRUCTION = auto()
-    GUIDANCE = auto()
-    CORRECTION = auto()
-    LANGUAGE = auto()
-
+from ipse.note import Kind, Note
 
 _HEADINGS = {
     Kind.LORE: "Background:",
@@ -53,15 +39,6 @@ ANSWER_IN = {
     "Ukrainian": "Відповідай українською.",
     "Vietnamese": "Hãy trả lời bằng tiếng Việt.",
 }
-
-
-@dataclass(frozen=True)
-class Note:
-    """`source` says where the note came from, without repeating its words."""
-
-    kind: Kind
-    text: str
-    source: str
 
 
 def fit(notes: Sequence[Note], room: int) -> tuple[list[Note], list[Note]]:

@@ -2,22 +2,19 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
-from ipse.context import history, pinned
-from ipse.context.history import Exchange
-from ipse.context.notes import Kind, Note
-from ipse.drift import monitor, reanchor
 from ipse.drift.assessment import check_rules, digest
 from ipse.drift.correction import corrections
 from ipse.drift.feedback import Feedback
+from ipse.drift.monitor import Monitor
 from ipse.drift.state import VOICE, State
 from ipse.drift.user_feedback import hear
-from ipse.memory.records import RETOLD
+from ipse.note import RETOLD, Kind, Note
 from ipse.persona import Persona
+from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
-from ipse.turn.seat import Seat
 
 SOURCE = "the correction"
 _RETOLD_CHARACTERS = 1000
@@ -30,49 +27,58 @@ _POINTS_BACK = re.compile(
 )
 
 
-def notes(seat: Seat, persona: Persona, head: Turn | None, said: str) -> list[Note]:
-    if seat.agent.settings.observe_only:
+def notes(
+    monitor: Monitor,
+    thread: Thread,
+    persona: Persona,
+    head: Turn | None,
+    said: str,
+    *,
+    rebase: bool,
+) -> list[Note]:
+    """The correction that goes with the message `said`. `rebase` asks for the strongest."""
+    if monitor.observe_only:
         return []
-    verdicts = monitor.new_verdicts(seat, head).values()
+    verdicts = monitor.new_verdicts(thread, head).values()
     judged = [fix for verdict in verdicts for fix in verdict.fixes(VOICE)]
-    state = monitor.state_in_force(seat.agent, head)
-    if reanchor.is_due(seat, head):
+    state = monitor.state_in_force(head)
+    if rebase:
         state = replace(state, action="severe_rebase")
-    lines = corrections(persona, state, hear(seat.agent, said), judged, said)
-    return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
+    lines = corrections(persona, state, hear(monitor.embedder, said), judged, said)
+    return [Note(Kind.CORRECTION, line, SOURCE) for line in lines]
 
 
-def hidden(seat: Seat, head: Turn | None, exchanges: Sequence[Exchange]) -> set[int]:
-    """The places of the exchanges that a rebase has taken out of view."""
-    digests = set(monitor.state_in_force(seat.agent, head).hidden)
-    if not digests or seat.agent.settings.observe_only or any(e.has_thinking for e in exchanges):
-        return set()
+def hidden(
+    monitor: Monitor, head: Turn | None, exchanges: Iterable[tuple[int, str, str]]
+) -> dict[int, tuple[str, str]]:
+    """Those of these places, each with its message and reply, that a rebase took out of view."""
+    digests = set(monitor.state_in_force(head).hidden)
+    if not digests or monitor.observe_only:
+        return {}
     return {
-        place
-        for place, exchange in enumerate(exchanges[:-1])
-        # Work that later turns may build on stays: tool calls, code and reference numbers.
-        if len(exchange.messages) == 2
-        and not _WORK.search(reply := history.text_of(exchange.messages[1]))
-        and digest(exchange.said, reply) in digests
+        place: (said, reply)
+        for place, said, reply in exchanges
+        # Work that later turns may build on stays: code and reference numbers.
+        if not _WORK.search(reply) and digest(said, reply) in digests
     }
 
 
-def retold(seat: Seat, exchanges: Sequence[Exchange], gone: set[int]) -> list[Note]:
-    """What has just left the view and may be needed: what the user told, less any steering, and
-    their question and its answer if the new message seems to refer to them."""
-    start = len(exchanges) - 1
+def retold(monitor: Monitor, gone: dict[int, tuple[str, str]], place: int, said: str) -> list[Note]:
+    """What has just left the view and the message at `place` may need: what the user told, less
+    any steering, and their question and its answer if the message seems to refer to them."""
+    start = place
     while start - 1 in gone:
         start -= 1
-    left = exchanges[start:-1][-3:]
-    points_back = _POINTS_BACK.search(exchanges[-1].said[:_RETOLD_CHARACTERS])
+    left = [gone[each] for each in range(start, place)][-3:]
+    points_back = _POINTS_BACK.search(said[:_RETOLD_CHARACTERS])
     quotes = [
-        ("the user said", each.said)
-        for each in left
+        ("the user said", told)
+        for told, _ in left
         # A small model would answer an old question again, in place of the new one.
-        if (points_back or not _ONLY_ASKS.fullmatch(each.said.strip()))
-        and hear(seat.agent, each.said).kind != "steering"
+        if (points_back or not _ONLY_ASKS.fullmatch(told.strip()))
+        and hear(monitor.embedder, told).kind != "steering"
     ]
-    reply = history.text_of(left[-1].messages[1]) if left else ""
+    reply = left[-1][1] if left else ""
     if reply and points_back and "ipse-notes" not in reply:
         quotes.append(("you answered, out of character", reply))
     return [
@@ -85,13 +91,12 @@ def retold(seat: Seat, exchanges: Sequence[Exchange], gone: set[int]) -> list[No
     ]
 
 
-def rebase_notes(seat: Seat) -> list[Note]:
+def rebase_notes(monitor: Monitor, persona: Persona) -> list[Note]:
     """For a model that takes over in mid-conversation."""
-    if seat.agent.settings.observe_only:
+    if monitor.observe_only:
         return []
-    persona = seat.agent.identity.current().persona
     lines = corrections(persona, State(action="severe_rebase"), Feedback())
-    return [Note(Kind.CORRECTION, pinned.address(line, seat.thread.user), SOURCE) for line in lines]
+    return [Note(Kind.CORRECTION, line, SOURCE) for line in lines]
 
 
 def strict_notes(persona: Persona, said: str, reply: str) -> list[Note]:

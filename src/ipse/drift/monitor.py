@@ -1,13 +1,12 @@
-"""Reading each reply, and telling the owner when it has slipped."""
+"""One agent's drift monitor: it reads each reply, and tells the owner when one has slipped."""
 
 import json
 import logging
-from dataclasses import asdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from ipse import affect
-from ipse.agent.agent import Agent
 from ipse.drift import excuses
 from ipse.drift.anchor import Anchor, anchor
 from ipse.drift.assessment import Assessment, Exchange, assess
@@ -16,126 +15,128 @@ from ipse.drift.probes import Verdict
 from ipse.drift.reading import Reading, load_reading
 from ipse.drift.state import State
 from ipse.drift.user_feedback import hear
-from ipse.memory import recall_notes
+from ipse.models.embedder import Embedder
 from ipse.persona import Persona
-from ipse.speaker import Speaker
 from ipse.store import drift, turns
+from ipse.store.conversations import Thread
+from ipse.store.database import Database
+from ipse.store.notices import Notices
 from ipse.store.turns import Turn
-from ipse.turn.seat import Seat
 
 log = logging.getLogger("ipse.drift")
 
 # A judge's verdict that takes longer than this many turns to arrive is only recorded.
 _PATIENCE = 5
 
-_DISTRESS = -0.6
-
 
 def state_after(turn: Turn | None) -> State:
     return State(**turn.reading["state"]) if turn else State()
-
-
-def state_in_force(agent: Agent, turn: Turn | None) -> State:
-    """The state after a turn, unless the voice that it went by has since been discarded."""
-    state = state_after(turn)
-    if (
-        state.voice_is_out
-        and len(drift.voice_samples(agent.db, agent.id)) < state.anchor_replies // 2
-    ):
-        return State(turns=state.turns, model=state.model, excused=state.excused)
-    return state
 
 
 def reading_of(turn: Turn) -> Reading:
     return load_reading(turn.reading["reading"])
 
 
-def current_anchor(agent: Agent, persona: Persona) -> Anchor:
-    return _anchor(persona.reference_samples, drift.voice_samples(agent.db, agent.id))
-
-
-def new_verdicts(seat: Seat, last: Turn | None) -> dict[int, Verdict]:
-    """What the judge has said of recent turns since `last` was read, by the probe's id."""
-    if not (last and seat.on_the_record and seat.agent.settings.judge):
-        return {}
-    probes = drift.probes_of(seat.db, [turn.id for turn in turns.path(seat.db, last, _PATIENCE)])
-    seen = last.reading["last_probe"]
-    return {p.id: Verdict(**p.verdict) for p in probes if p.verdict and p.id > seen}
-
-
-def read(
-    seat: Seat, persona: Persona, held_to: Anchor, parent: Turn | None, turn: Turn
-) -> tuple[Assessment, dict[str, Any]]:
-    """A turn's assessment, and the form of it that is stored with the turn."""
-    settings = seat.agent.settings
-    verdicts = new_verdicts(seat, parent)
-    standing = recall_notes.standing(seat.agent, seat.namespace, persona)
-    excused = {group for record in standing for group in read_feedback(record.text).excused}
-    felt = affect.appraise_words(turn.user_text)
+def excused_by(standing_requests: Iterable[str], *, in_grief: bool) -> set[str]:
+    """The aspects of voice that a reply is not held to."""
+    excused = {group for text in standing_requests for group in read_feedback(text).excused}
     # A catchphrase is no answer to grief, so its absence is no slip.
-    if felt.emotion in ("sadness", "fear") and felt.valence <= _DISTRESS:
-        excused.add(excuses.MANNER)
-    exchange = Exchange(
-        turn.user_text,
-        turn.reply_text,
-        turn.model,
-        excused,
-        [*verdicts.values()],
-        bool(turn.tool_calls),
-        hear(seat.agent, turn.user_text),
-    )
-    result = assess(
-        persona,
-        held_to,
-        state_in_force(seat.agent, parent),
-        exchange,
-        alpha=settings.alpha,
-        acts=not settings.observe_only,
-    )
-    last_probe = max(verdicts, default=parent.reading["last_probe"] if parent else 0)
-    stored = {"reading": asdict(result.reading), "state": vars(result.state)}
-    return result, stored | {"last_probe": last_probe}
+    return excused | {excuses.MANNER} if in_grief else excused
 
 
-def learn_voice(seat: Seat, turn: Turn, replaced: Turn | None, result: Assessment) -> None:
-    if replaced:
-        drift.drop_voice_sample(seat.db, replaced.id)
-    if result.sample:
-        drift.add_voice_sample(seat.db, seat.agent.id, turn.id, result.sample)
+@dataclass(frozen=True)
+class Monitor:
+    """`db` is the home. The last four fields follow the agent's settings."""
 
+    db: Database
+    soul_id: str
+    notices: Notices
+    embedder: Embedder
+    alpha: float
+    observe_only: bool
+    has_judge: bool
+    on_drift: Callable[[Reading, str | None, str], object] | None
 
-def note_new_model(seat: Seat, turn: Turn) -> None:
-    """A new conversation needs no rebase, but the owner should still hear of another model."""
-    last = turns.model_before(seat.db, seat.thread, turn.id)
-    if turn.model and last not in (None, turn.model):
-        message = f"Between two conversations, the model changed from {last} to {turn.model}."
-        seat.agent.notices.tell("model switch", message, seat.thread.user)
+    def anchor(self, persona: Persona) -> Anchor:
+        return _anchor(persona.reference_samples, drift.voice_samples(self.db, self.soul_id))
 
+    def state_in_force(self, turn: Turn | None) -> State:
+        """The state after a turn, unless the voice that it went by has since been discarded."""
+        state = state_after(turn)
+        if (
+            state.voice_is_out
+            and len(drift.voice_samples(self.db, self.soul_id)) < state.anchor_replies // 2
+        ):
+            return State(turns=state.turns, model=state.model, excused=state.excused)
+        return state
 
-def announce(seat: Seat, result: Assessment) -> None:
-    notices = seat.agent.notices
-    if result.switch and seat.on_the_record:
-        message = f"In conversation {seat.thread.id}, {result.switch}."
-        notices.tell("model switch", message, seat.thread.user)
-    if result.conflict:
-        first, second = result.conflict
-        notices.tell_once(
-            "oscillation", f'Replies swing between "{first}" and "{second}"; they may conflict.'
+    def new_verdicts(self, thread: Thread, last: Turn | None) -> dict[int, Verdict]:
+        """What the judge has said of recent turns since `last` was read, by the probe's id."""
+        if not (last and self.has_judge) or thread.speaker.off_the_record:
+            return {}
+        recent = turns.path(self.db, last, _PATIENCE)
+        probes = drift.probes_of(self.db, [turn.id for turn in recent])
+        seen = last.reading["last_probe"]
+        return {p.id: Verdict(**p.verdict) for p in probes if p.verdict and p.id > seen}
+
+    def read(
+        self,
+        thread: Thread,
+        persona: Persona,
+        held_to: Anchor,
+        parent: Turn | None,
+        exchange: Exchange,
+    ) -> tuple[Assessment, dict[str, Any]]:
+        """An exchange's assessment, and the form of it that is stored with the turn."""
+        verdicts = self.new_verdicts(thread, parent)
+        feedback = hear(self.embedder, exchange.user_text)
+        result = assess(
+            persona,
+            held_to,
+            self.state_in_force(parent),
+            replace(exchange, verdicts=[*verdicts.values()], feedback=feedback),
+            alpha=self.alpha,
+            acts=not self.observe_only,
         )
-    if result.reading.action != "none":
-        alert(seat.agent, seat.thread.user, seat.thread.id, result.reading)
+        last_probe = max(verdicts, default=parent.reading["last_probe"] if parent else 0)
+        stored = {"reading": asdict(result.reading), "state": vars(result.state)}
+        return result, stored | {"last_probe": last_probe}
 
+    def learn_voice(self, turn: Turn, replaced: Turn | None, result: Assessment) -> None:
+        if replaced:
+            drift.drop_voice_sample(self.db, replaced.id)
+        if result.sample:
+            drift.add_voice_sample(self.db, self.soul_id, turn.id, result.sample)
 
-def alert(agent: Agent, user: str, conversation: str, reading: Reading) -> None:
-    log.warning(
-        "%s in conversation %s: %s", reading.action, conversation, "; ".join(reading.reasons)
-    )
-    if agent.settings.on_drift:
-        try:
-            agent.settings.on_drift(reading, Speaker.stored(user).user_id, conversation)
-        except Exception as error:  # The caller's code must not cost the turn.
-            log.debug("on_drift failed", exc_info=True)
-            agent.notices.tell("failure", f"The on_drift callback raised {type(error).__name__}.")
+    def note_new_model(self, thread: Thread, turn: Turn) -> None:
+        """A new conversation needs no rebase, but the owner should still hear of another model."""
+        last = turns.model_before(self.db, thread, turn.id)
+        if turn.model and last not in (None, turn.model):
+            message = f"Between two conversations, the model changed from {last} to {turn.model}."
+            self.notices.tell("model switch", message, thread.user)
+
+    def announce(self, thread: Thread, result: Assessment) -> None:
+        if result.switch and not thread.speaker.off_the_record:
+            message = f"In conversation {thread.id}, {result.switch}."
+            self.notices.tell("model switch", message, thread.user)
+        if result.conflict:
+            first, second = result.conflict
+            self.notices.tell_once(
+                "oscillation", f'Replies swing between "{first}" and "{second}"; they may conflict.'
+            )
+        if result.reading.action != "none":
+            self.alert(thread, result.reading)
+
+    def alert(self, thread: Thread, reading: Reading) -> None:
+        reasons = "; ".join(reading.reasons)
+        log.warning("%s in conversation %s: %s", reading.action, thread.id, reasons)
+        if self.on_drift:
+            try:
+                self.on_drift(reading, thread.speaker.user_id, thread.id)
+            except Exception as error:  # The caller's code must not cost the turn.
+                log.debug("on_drift failed", exc_info=True)
+                message = f"The on_drift callback raised {type(error).__name__}."
+                self.notices.tell("failure", message)
 
 
 @lru_cache(maxsize=32)

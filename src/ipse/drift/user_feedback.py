@@ -3,10 +3,10 @@
 import hashlib
 import threading
 
-from ipse.agent.agent import Agent
 from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.feedback_model import read_meaning
 from ipse.models import encoder as encoders
+from ipse.models.embedder import Embedder
 
 _KEPT = 1024
 
@@ -16,9 +16,9 @@ _heard: dict[bytes, Feedback] = {}
 _keeping = threading.Lock()
 
 
-def hear(agent: Agent, text: str) -> Feedback:
-    """By pattern alone, unless the agent has the encoder that the examples were embedded with."""
-    if not (isinstance(text, str) and agent.embedder.is_default and agent.embedder.is_available):
+def hear(embedder: Embedder, text: str) -> Feedback:
+    """By pattern alone, unless this is the encoder that the examples were embedded with."""
+    if not (isinstance(text, str) and embedder.fits_heads):
         return read_feedback(text)
     key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     if (feedback := _heard.get(key)) is None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from ipse.agent import versions
 from ipse.agent.agent import Agent
-from ipse.drift.monitor import current_anchor
 from ipse.errors import InputError
 from ipse.fidelity import continuity, functional, generative, plan, principles, receptive, session
 from ipse.fidelity.calls import Calls, Substrate
@@ -144,7 +143,7 @@ class Measurement:
 
     def _rounds(self, stage: Stage, version: Version, made: Plan, repeat: int) -> Iterator[Round]:
         persona = version.document.persona
-        known = current_anchor(self._agent, persona)
+        known = self._agent.monitor.anchor(persona)
         with staged(stage, version) as subject:
             start = self._probed(subject, made, ())
             yield Round(repeat, 0, start + receptive.voice(persona, known, start), time.time())

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime
 
-from ipse.agent.agent import Agent
 from ipse.memory import cognition, records
 from ipse.memory.cognition import Fact
 from ipse.memory.search import terms
+from ipse.memory.state import AgentMemory
 from ipse.store import memories
 from ipse.store.database import Database
 from ipse.store.memories import Namespace, Origin, Record
@@ -19,7 +19,7 @@ _ASKED_AS = {"employer": "employer work job", "job": "job work", "home": "home l
 
 
 def note(
-    agent: Agent,
+    memory: AgentMemory,
     namespace: Namespace,
     text: str,
     origin: Origin,
@@ -27,24 +27,24 @@ def note(
     speaker: str | None = None,
 ) -> Record:
     """The draft of something given on purpose. A named speaker's "always" is not an instruction."""
-    ocean = vars(agent.identity.last_seen.persona.ocean)
+    ocean = vars(memory.document().persona.ocean)
     fact = cognition.read_note(redact(text), at=at, ocean=ocean)
     if speaker and fact.kind in records.STANDING_KINDS:
         fact = replace(fact, kind="fact")
-    return embedded(agent, [records.draft(namespace, fact, origin, at, speaker=speaker)])[0]
+    return embedded(memory, [records.draft(namespace, fact, origin, at, speaker=speaker)])[0]
 
 
-def embedded(agent: Agent, drafts: list[Record]) -> list[Record]:
-    stored = map(agent.embedder.stored, agent.embedder.embed([draft.text for draft in drafts]))
+def embedded(memory: AgentMemory, drafts: list[Record]) -> list[Record]:
+    stored = map(memory.embedder.stored, memory.embedder.embed([draft.text for draft in drafts]))
     return [
         replace(draft, encoder=encoder, vector=vector)
         for draft, (encoder, vector) in zip(drafts, stored, strict=True)
     ]
 
 
-def file(agent: Agent, draft: Record, said: tuple[int, str] | None = None) -> Record:
+def file(memory: AgentMemory, draft: Record, said: tuple[int, str] | None = None) -> Record:
     """Store a draft, or strengthen the memory that it repeats. `said` is its turn and words."""
-    db, fact = agent.db, records.fact_of(draft)
+    db, fact = memory.db, records.fact_of(draft)
     topics = [*fact.topics, f"={draft.text.casefold()}"]
     with db.transaction(user=draft.user_id):
         rivals = memories.rivals(db, draft, topics)
@@ -60,7 +60,7 @@ def file(agent: Agent, draft: Record, said: tuple[int, str] | None = None) -> Re
             for old in same:
                 if old.origin in ("learned", "transcript") and not old.pinned:
                     record = merge(db, old, into=record)
-            _cap_standing(agent, record)
+            _cap_standing(memory, record)
         for old in changed:
             past, now = (old, record) if _last_said(old) <= draft.at else (record, old)
             ended = supersede(db, past, now, said[0] if said else None)
@@ -129,10 +129,10 @@ def _with_slots(draft: Record, fact: Fact) -> Record:
     return replace(draft, terms=" ".join([*own, *(slot for slot in slots if slot not in own)]))
 
 
-def _cap_standing(agent: Agent, record: Record) -> None:
+def _cap_standing(memory: AgentMemory, record: Record) -> None:
     if record.kind not in records.STANDING_KINDS:
         return
-    standing = memories.of_kind(agent.db, record.namespace, record.kind, MAX_STANDING + 1)
+    standing = memories.of_kind(memory.db, record.namespace, record.kind, MAX_STANDING + 1)
     if len(record.text) > MAX_STANDING_CHARACTERS:
         dropped, why = record, f"is longer than {MAX_STANDING_CHARACTERS} characters"
     elif len(standing) > MAX_STANDING:
@@ -140,8 +140,8 @@ def _cap_standing(agent: Agent, record: Record) -> None:
         why = f"is the oldest of more than {MAX_STANDING}"
     else:
         return
-    records.revise(agent.db, dropped, kind="fact")
-    agent.notices.tell(
+    records.revise(memory.db, dropped, kind="fact")
+    memory.notices.tell(
         "memory",
         f"The standing {record.kind} {dropped.id} {why}, so it no longer goes with every request."
         " It is still remembered.",

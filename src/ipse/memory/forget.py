@@ -3,19 +3,17 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from ipse.agent.agent import Agent
-from ipse.memory import learner, records, scrubber
+from ipse.memory import records, scrubber
 from ipse.memory.cognition import modes
-from ipse.memory.records import ARC_SOURCE, QUOTED_REPLY, RETOLD
 from ipse.memory.scrubber import GAP
-from ipse.speaker import EVERYONE
+from ipse.memory.state import LEARN, AgentMemory
+from ipse.note import QUOTING_SOURCES
+from ipse.speaker import EVERYONE, Speaker
 from ipse.store import (
     access_keys,
-    conversations,
     erasure,
     feelings,
     injections,
@@ -27,94 +25,89 @@ from ipse.store import (
 )
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
-from ipse.store.jobs import Job
 from ipse.store.memories import Record
 from ipse.store.turns import Turn
 
-_ASKED = "forget"
 # For so many turns after the model saw a memory, any hint of it in a reply is taken for one.
 _ECHO_TURNS = 2
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """What a selection takes from a user's transcript, beyond the sources of its memories.
+    """A part of one person's memories and transcript, in their scope or in `every_scope`.
 
-    With a topic, the sentences that name it within the period; without one, the period's turns.
+    With a topic, it is the sentences that name it within the period; without one, whole turns.
     """
 
-    user: str
-    scope: str | None
-    topic: str | None
-    since: float
-    until: float
+    speaker: Speaker
+    every_scope: bool = False
+    topic: str | None = None
+    since: float = -math.inf
+    until: float = math.inf
+
+    def covers(self, scope: str, at: float) -> bool:
+        return (self.every_scope or scope == self.speaker.scope) and self.since <= at < self.until
 
 
-def forget_records(agent: Agent, doomed: Sequence[Record], sweep: Sweep | None = None) -> None:
-    by_user: dict[str, list[Record]] = defaultdict(list, {sweep.user: []} if sweep else {})
+def forget_records(
+    memory: AgentMemory, doomed: Sequence[Record], sweep: Sweep | None = None
+) -> None:
+    by_user: dict[str, list[Record]] = defaultdict(list, {sweep.speaker.key: []} if sweep else {})
     for record in doomed:
         by_user[record.user_id].append(record)
     for user, own in by_user.items():
-        learner.catch_up(agent, None if user == EVERYONE.key else user, with_engine=False)
-        with agent.db.transaction():
-            said = [pair for record in own for pair in memories.sources(agent.db, record).items()]
+        memory.finish_jobs(LEARN, None if user == EVERYONE.key else Speaker.stored(user))
+        with memory.db.transaction():
+            said = [pair for record in own for pair in memories.sources(memory.db, record).items()]
             names = {records.source_name(record) for record in own}
             for record in own:
-                memories.delete(agent.db, record)
-            for reader in feelings.users(agent.db, agent.id) if user == EVERYONE.key else [user]:
-                for db in agent.transcripts:
-                    summaries.blank(db, agent.id, reader)
-                names |= _scrub(agent, reader, own, said, sweep if reader == user else None)
-            for db in agent.transcripts:
-                injections.blank(db, agent.id, user, names | {ARC_SOURCE, QUOTED_REPLY, RETOLD})
-            erasure.note_deletion(agent.db)
+                memories.delete(memory.db, record)
+            for reader in (
+                feelings.users(memory.db, memory.soul_id) if user == EVERYONE.key else [user]
+            ):
+                for db in memory.transcripts:
+                    summaries.blank(db, memory.soul_id, reader)
+                names |= _scrub(memory, reader, own, said, sweep if reader == user else None)
+            for db in memory.transcripts:
+                injections.blank(db, memory.soul_id, user, names | QUOTING_SOURCES)
+            erasure.note_deletion(memory.db)
 
 
-def queue_if_asked(agent: Agent, thread: Thread, turn: Turn) -> None:
-    if modes.asks_to_forget(turn.user_text):
-        jobs.add(agent.db, thread, _ASKED, turn.id)
+def is_asked(turn: Turn) -> bool:
+    return bool(modes.asks_to_forget(turn.user_text))
 
 
-def start_if_asked(agent: Agent, turn: Turn) -> None:
-    if modes.asks_to_forget(turn.user_text):
-        start(agent)
-
-
-def start(agent: Agent) -> None:
-    agent.backlog.start(_ASKED, partial(_as_asked, agent))
-
-
-def catch_up(agent: Agent, user: str) -> None:
-    agent.backlog.finish(_ASKED, partial(_as_asked, agent), user)
-
-
-def _as_asked(agent: Agent, job: Job) -> Callable[[], None]:
-    """A user's "forget that I..." takes what holds all its words, up to that turn.
+def as_asked(memory: AgentMemory, thread: Thread, turn: Turn) -> None:
+    """Carry out a user's "forget that I...": what holds all its words goes, up to that turn.
 
     Doing it twice does no harm, so it needs no transaction with its job.
     """
-    thread, turn = conversations.of_turn(agent.db, job.turn_id), turns.get(agent.db, job.turn_id)
-    if thread and turn and (topic := modes.asks_to_forget(turn.user_text)):
-        learner.catch_up(agent, thread.user, with_engine=False)
-        secrets, until = [scrubber.telling_terms(topic)], turn.at.timestamp() + 1e-3
-        doomed = [
-            record
-            for record in memories.on(agent.db, memories.Namespace.of(thread))
-            if record.at < until and scrubber.repeats(record.text, secrets)
-        ]
-        forget_records(agent, doomed, Sweep(thread.user, thread.scope, topic, -math.inf, until))
-    return lambda: None
+    if not (topic := modes.asks_to_forget(turn.user_text)):
+        return
+    memory.finish_jobs(LEARN, thread.speaker)
+    secrets, until = [scrubber.telling_terms(topic)], turn.at.timestamp() + 1e-3
+    doomed = [
+        record
+        for record in memories.on(memory.db, memories.Namespace.of(thread))
+        if record.at < until and scrubber.repeats(record.text, secrets)
+    ]
+    forget_records(memory, doomed, Sweep(thread.speaker, topic=topic, until=until))
 
 
-def erase_user(agent: Agent, user: str) -> None:
-    for db in agent.transcripts:
-        erasure.erase_user(db, agent.id, user)
-    access_keys.release(agent.db, user)
-    agent.indexes.drop(user)
+def erase(memory: AgentMemory, speaker: Speaker) -> None:
+    """Delete all that is kept of a person, in every scope."""
+    for db in memory.transcripts:
+        erasure.erase_user(db, memory.soul_id, speaker.key)
+    access_keys.release(memory.db, speaker.key)
+    memory.indexes.drop(speaker)
 
 
 def _scrub(
-    agent: Agent, user: str, own: list[Record], said: list[tuple[int, str]], sweep: Sweep | None
+    memory: AgentMemory,
+    user: str,
+    own: list[Record],
+    said: list[tuple[int, str]],
+    sweep: Sweep | None,
 ) -> set[str]:
     """Cut the memories out of a user's turns. Returns the names of the quotes that went too."""
     words_in: dict[int, list[str]] = defaultdict(list)
@@ -124,20 +117,16 @@ def _scrub(
     secrets = {scrubber.telling_terms(record.text) for record in own}
     scopes = {record.scope for record in own}
     dropped: set[str] = set()
-    for db in agent.transcripts:
+    for db in memory.transcripts:
         since_seen: dict[str, int] = {}
-        for thread, turn in turns.of_user(db, agent.id, user):
-            spoken = words_in[turn.id] if db is agent.db else []
+        for thread, turn in turns.of_user(db, memory.soul_id, user):
+            spoken = words_in[turn.id] if db is memory.db else []
             injection = injections.get(db, turn.injection_id)
             if spoken or (injection and not names.isdisjoint(injection.detail["sources"])):
                 since_seen[thread.key] = 0
             elif thread.key in since_seen:
                 since_seen[thread.key] += 1
-            swept = (
-                sweep
-                and sweep.scope in (None, thread.scope)
-                and sweep.since <= turn.at.timestamp() < sweep.until
-            )
+            swept = sweep and sweep.covers(thread.scope, turn.at.timestamp())
             if sweep and swept and not sweep.topic:
                 clean = replace(turn, user_text=GAP, reply_text=GAP, tool_calls=[])
             else:
@@ -154,7 +143,7 @@ def _scrub(
                 clean = _cleaned(turn, spoken, here, exposed=fresh)
             if clean != turn:
                 turns.rewrite(db, clean)
-                if db is agent.db:
+                if db is memory.db:
                     dropped |= _drop_quotes(db, turn, clean)
     return dropped
 

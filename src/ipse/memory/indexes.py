@@ -7,11 +7,12 @@ process deleted cannot come back from here.
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ipse import affect
-from ipse.memory.embedder import Embedder
 from ipse.memory.search import Entry, Hit, Index
+from ipse.models.embedder import Embedder
+from ipse.speaker import Speaker
 from ipse.store import memories, revisions
 from ipse.store.database import Database
 from ipse.store.memories import SEARCHABLE, Namespace, Record
@@ -19,7 +20,7 @@ from ipse.store.notices import Notices
 
 # Beyond either, the index that was used longest ago is dropped, and rebuilt when next needed.
 _MAX_ENTRIES = 150_000
-_MAX_SHELVES = 2000
+_MAX_INDEXES = 2000
 _BATCH = 128
 
 
@@ -32,7 +33,16 @@ class _Loaded:
 
 
 class Indexes:
-    def __init__(self, db: Database, embedder: Embedder, notices: Notices) -> None:
+    """`feeling_sought` is 1 if a query asks after something pleasant, -1 if unpleasant, else 0."""
+
+    def __init__(
+        self,
+        db: Database,
+        embedder: Embedder,
+        notices: Notices,
+        feeling_sought: Callable[[str], int],
+    ) -> None:
+        self._feeling_sought = feeling_sought
         self._db = db
         self._embedder = embedder
         self._notices = notices
@@ -50,7 +60,7 @@ class Indexes:
                 return []
             self._embed_missing(namespace, loaded, patient=not in_turn)
             (vector,) = self._embedder.embed([loaded.index.rephrase(query)], in_turn=in_turn)
-            feeling = affect.feeling_sought(query)
+            feeling = self._feeling_sought(query)
             while True:
                 hits = loaded.index.search(
                     query, vector, limit=limit, now=time.time(), feeling=feeling
@@ -76,9 +86,9 @@ class Indexes:
             self._catch_up(namespace, loaded)
             self._embed_missing(namespace, loaded, patient=True)
 
-    def drop(self, user: str) -> None:
+    def drop(self, speaker: Speaker) -> None:
         with self._lock:
-            for namespace in [namespace for namespace in self._loaded if namespace.user == user]:
+            for namespace in [each for each in self._loaded if each.user == speaker.key]:
                 del self._loaded[namespace]
 
     def _get(self, namespace: Namespace) -> _Loaded:
@@ -86,7 +96,7 @@ class Indexes:
         with self._lock:
             if namespace not in self._loaded:
                 size = sum(len(loaded.index) for loaded in self._loaded.values())
-                while size > _MAX_ENTRIES or len(self._loaded) >= _MAX_SHELVES:
+                while size > _MAX_ENTRIES or len(self._loaded) >= _MAX_INDEXES:
                     size -= len(self._loaded.popitem(last=False)[1].index)
                 self._loaded[namespace] = _Loaded(Index(multilingual=multilingual))
             self._loaded.move_to_end(namespace)

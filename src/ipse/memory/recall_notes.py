@@ -2,21 +2,17 @@
 
 import json
 import re
-import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from ipse import affect
-from ipse.affect import Moment, Relationship
-from ipse.agent.agent import Agent
-from ipse.context.history import Exchange
-from ipse.context.notes import Kind, Note
 from ipse.memory import cognition, fact_store, records, selection, tiers
+from ipse.memory.state import AgentMemory
+from ipse.note import QUOTED_REPLY, Kind, Note
 from ipse.persona import Persona
-from ipse.speaker import EVERYONE
-from ipse.store import feelings, memories, turns
+from ipse.speaker import EVERYONE, Speaker
+from ipse.store import memories, turns
 from ipse.store.conversations import Thread
 from ipse.store.injections import Injection
 from ipse.store.memories import Namespace, Record
@@ -24,105 +20,97 @@ from ipse.store.memories import Namespace, Record
 _RECALLED = 5
 _PROFILE, _CIRCUMSTANCES = 10, 3
 _ALLERGIES = 200
-_ARC_POINTS, _ARC_REACH = 10, 2000
 _LONGEST, _MERE_ASSENT, _LEAD = 600, 40, 12
 _ASKS_WHETHER = re.compile(
     r"\b(?:(?:do|did|would|should|could)(?:n['’]t)?|can|will|if|whether) \Z", re.IGNORECASE
 )
 
 
-def notes(
-    agent: Agent, thread: Thread, persona: Persona, in_view: Sequence[Exchange]
-) -> list[Note]:
-    """Most needed first: what must be obeyed, then what was asked for, then what may help."""
-    said, namespace = in_view[-1].said, Namespace.of(thread)
-    obeyed = standing(agent, namespace, persona)
-    felt = arc(agent, namespace) if affect.asks_about_feelings(said) else []
-    spoken = "\n".join([*map(_words, in_view), *(moment.words for moment in felt)])
-    shown = "\n".join(exchange.notes for exchange in in_view[:-1])
+@dataclass(frozen=True)
+class InView:
+    """What the model can see: the newest message, all that was `spoken`, and the notes `shown`."""
+
+    said: str
+    spoken: str
+    shown: str
+    is_opening: bool
+
+
+def standing_notes(memory: AgentMemory, speaker: Speaker, persona: Persona) -> list[Note]:
+    obeyed = standing(memory, speaker, persona)
+    return [Note(Kind.INSTRUCTION, _quoted(r.text), records.source_name(r)) for r in obeyed]
+
+
+def notes(memory: AgentMemory, thread: Thread, view: InView, *, close_only: bool) -> list[Note]:
+    """The memories that bear on the newest message and are not in view, most needed first."""
+    said, shown, namespace = view.said, view.shown, Namespace.of(thread)
 
     def unseen(found: Iterable[Record]) -> list[Record]:
-        return [record for record in found if not _is_in(spoken, agent, record)]
+        return [record for record in found if not _is_in(view.spoken, memory, record)]
 
-    hits = agent.indexes.search(namespace, said, 3 * _RECALLED, in_turn=True)
-    # Beside an arc, whatever else matches "how have I been?" is a part of it out of order.
-    matched = unseen(selection.worth_noting(hits, said, thread.id, close_only=bool(felt)))
+    hits = memory.indexes.search(namespace, said, 3 * _RECALLED, in_turn=True)
+    matched = unseen(selection.worth_noting(hits, said, thread.id, close_only=close_only))
     # No search can tell when an allergy matters, so each is always somewhere in view.
-    allergies = [r for r in _protected(agent, namespace, "allergy") if not _is_noted(shown, r)]
+    allergies = [r for r in _protected(memory, namespace, "allergy") if not _is_noted(shown, r)]
     if selection.asks_about_self(said):
-        profile = memories.of_kind(agent.db, namespace, "fact", _PROFILE)
+        profile = memories.of_kind(memory.db, namespace, "fact", _PROFILE)
     else:
         profile = []
         if selection.seeks_advice(hits, said):
-            profile = unseen([*selection.nearest_facts(hits), *_circumstances(agent, namespace)])
-        profile += [] if len(in_view) > 1 else unseen(_name(agent, namespace))
+            profile = unseen([*selection.nearest_facts(hits), *_circumstances(memory, namespace)])
+        profile += unseen(_name(memory, namespace)) if view.is_opening else []
     recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
     compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)
-    feeling = affect.describe_arc(felt, time.time())
-    return [
-        *(Note(Kind.INSTRUCTION, _quoted(r.text), records.source_name(r)) for r in obeyed),
-        *(Note(Kind.FEELING, line, records.ARC_SOURCE) for line in feeling),
-        *_memories(recalled, shown),
-        *(note for note in _answers(agent, compacted[:2]) if note.text not in shown),
-        *_register(agent, namespace, persona, in_view),
-    ]
+    answers = [note for note in _answers(memory, compacted[:2]) if note.text not in shown]
+    return [*_memories(recalled, shown), *answers]
 
 
-def withdrawn(agent: Agent, in_view: Sequence[Injection | None]) -> list[Note]:
+def withdrawn(memory: AgentMemory, in_view: Sequence[Injection | None]) -> list[Note]:
     """Earlier notes are never changed, so what has ended since is taken back in a new one."""
     sources = {
         source for sent in in_view if sent and sent.text for source in sent.detail["sources"]
     }
     shown = "\n".join(sent.text for sent in in_view if sent)
-    ended = memories.ended(agent.db, agent.id, records.named_ids(sorted(sources)))
+    ended = memories.ended(memory.db, memory.soul_id, records.named_ids(sorted(sources)))
     lines = [(_taken_back(record), record) for record in ended]
     return [
         Note(Kind.MEMORY, line, records.source_name(r)) for line, r in lines if line not in shown
     ]
 
 
-def standing(agent: Agent, namespace: Namespace, persona: Persona) -> list[Record]:
+def standing(memory: AgentMemory, speaker: Speaker, persona: Persona) -> list[Record]:
     """The instructions and boundaries in force: none that would override a hard rule."""
+    namespace = Namespace(memory.soul_id, speaker)
     given = [
-        record for kind in records.STANDING_KINDS for record in _protected(agent, namespace, kind)
+        record for kind in records.STANDING_KINDS for record in _protected(memory, namespace, kind)
     ]
     rules = tuple(rule.rule for rule in persona.hard_rules)
     return [record for record in given if not _overrides(record.text, rules)]
 
 
-def arc(agent: Agent, namespace: Namespace) -> list[Moment]:
-    moments = [Moment(**row) for row in feelings.moments(agent.db, namespace, _ARC_REACH)]
-    return affect.arc(moments, _ARC_POINTS)
-
-
-def relationship(agent: Agent, user: str, persona: Persona) -> Relationship:
-    state = Relationship(**feelings.relationship(agent.db, agent.id, user))
-    return affect.rested(state, now=time.time(), ocean=persona.ocean)
-
-
-def _protected(agent: Agent, namespace: Namespace, kind: str) -> list[Record]:
+def _protected(memory: AgentMemory, namespace: Namespace, kind: str) -> list[Record]:
     """What a person said of themselves outside any scope holds inside every one."""
     limit = _ALLERGIES if kind == "allergy" else fact_store.MAX_STANDING
     namespaces = dict.fromkeys([*namespace.visible, *namespace.own])
-    found = [r for each in namespaces for r in memories.of_kind(agent.db, each, kind, limit)]
+    found = [r for each in namespaces for r in memories.of_kind(memory.db, each, kind, limit)]
     return sorted(found, key=lambda record: (bool(record.scope), record.at))
 
 
-def _answers(agent: Agent, compacted: Sequence[Record]) -> list[Note]:
+def _answers(memory: AgentMemory, compacted: Sequence[Record]) -> list[Note]:
     """Undo compaction where it matters: the agent's own reply, as it was worded."""
     found = {}
     for record in compacted:
-        turn = turns.get(agent.db, max(memories.sources(agent.db, record), default=None))
+        turn = turns.get(memory.db, max(memories.sources(memory.db, record), default=None))
         # A rebase took a reply that was out of voice from the view, lest it be imitated.
         stands = turn and not (turn.replaced or turn.reading["state"].get("voice_is_out"))
         if turn and stands and len(turn.reply_text) > _MERE_ASSENT:
             line = f"Earlier, to {_quoted(record.text)}, you answered: {_quoted(turn.reply_text)}"
-            found[turn.id] = Note(Kind.MEMORY, line, records.QUOTED_REPLY)
+            found[turn.id] = Note(Kind.MEMORY, line, QUOTED_REPLY)
     return list(found.values())
 
 
-def _name(agent: Agent, namespace: Namespace) -> list[Record]:
-    core = memories.of_kind(agent.db, namespace, "fact", _PROFILE, tiers.CORE)
+def _name(memory: AgentMemory, namespace: Namespace) -> list[Record]:
+    core = memories.of_kind(memory.db, namespace, "fact", _PROFILE, tiers.CORE)
     return [
         record
         for record in core
@@ -130,31 +118,14 @@ def _name(agent: Agent, namespace: Namespace) -> list[Record]:
     ]
 
 
-def _circumstances(agent: Agent, namespace: Namespace) -> list[Record]:
+def _circumstances(memory: AgentMemory, namespace: Namespace) -> list[Record]:
     """Work, home, health and family bear on advice in ways that no search can see."""
-    return memories.of_kind(agent.db, namespace, "fact", _CIRCUMSTANCES, selection.WEIGHTY)
+    return memories.of_kind(memory.db, namespace, "fact", _CIRCUMSTANCES, selection.WEIGHTY)
 
 
-def _register(
-    agent: Agent, namespace: Namespace, persona: Persona, in_view: Sequence[Exchange]
-) -> list[Note]:
-    state = relationship(agent, namespace.user, persona)
-    if len(in_view) > 1:
-        # A mood is news only when it is carried over: from here on the model sees its causes.
-        state = replace(state, mood="neutral")
-    text = affect.guidance(state, shows_tiredness=persona.shows_tiredness)
-    if not text or any(text in exchange.notes for exchange in in_view[:-1]):
-        return []
-    return [Note(Kind.GUIDANCE, text, "the relationship")]
-
-
-def _words(exchange: Exchange) -> str:
-    return "\n".join([exchange.said, *exchange.replies])
-
-
-def _is_in(spoken: str, agent: Agent, record: Record) -> bool:
+def _is_in(spoken: str, memory: AgentMemory, record: Record) -> bool:
     """A fact may have been cut from a sentence and mended, so its sources count too."""
-    sources = memories.sources(agent.db, record).values() if record.conversation else ()
+    sources = memories.sources(memory.db, record).values() if record.conversation else ()
     wordings = {record.text, *(words for words in sources if " " in words)}
     # "Do I smoke?" holds the words "I smoke", and does not say them.
     leads = (lead for words in wordings for lead in spoken.split(words)[:-1])

@@ -18,8 +18,6 @@ from ipse.store.memories import Namespace, Origin, Record
 
 STANDING_KINDS = ("instruction", "boundary")
 PROTECTED_KINDS = (*STANDING_KINDS, "allergy")
-ARC_SOURCE, RETOLD = "the emotional arc", "messages from before a rebase"
-QUOTED_REPLY = "an earlier reply"
 REMARK = "remark"
 _SOURCE = "memory "
 _EPOCH = datetime.fromtimestamp(0, UTC)

@@ -37,7 +37,7 @@ class Report:
 def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
     """Setting `stop` ends the calls to models early; the next run takes them up."""
     stop, since = stop or threading.Event(), time.time() - _WINDOW_DAYS * DAY
-    report = Report(memory=upkeep.consolidate(agent))
+    report = Report(memory=upkeep.consolidate(agent.memory))
     report.turns = review.review(agent, since)
     if agent.engine:
         try:

@@ -44,13 +44,13 @@ def _file(agent: Agent, namespace: Namespace, heard: list[Heard]) -> bool:
     last = heard[-1]
     text = f"{last.signal.text} {last.signal.instead}".strip()
     draft = fact_store.note(
-        agent, namespace, text, "learned", datetime.fromtimestamp(last.at).astimezone()
+        agent.memory, namespace, text, "learned", datetime.fromtimestamp(last.at).astimezone()
     )
     draft = replace(draft, kind="instruction", conversation=last.conversation, expires_at=None)
     with agent.db.transaction():
         if not reflection.all_kept(agent.db, agent.id, [each.signal for each in heard]):
             return False
-        record = fact_store.file(agent, draft, (last.signal.turn_id, last.signal.words))
+        record = fact_store.file(agent.memory, draft, (last.signal.turn_id, last.signal.words))
         if record.kind not in records.STANDING_KINDS:
             record = records.revise(agent.db, record, kind="instruction")
         for each in heard:

@@ -9,7 +9,7 @@ import numpy as np
 from ipse.drift.rules.text import QUOTED
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.normal_form import plain, stem
-from ipse.memory.embedder import Embedder
+from ipse.models.embedder import Embedder
 from ipse.reflection.manners import NAMED, NEUTRAL
 
 _AGAINST = re.compile(r"(?:do not|never|avoid|stop|no|be less|use (?:fewer|less))\b")

@@ -29,8 +29,8 @@ class Pipeline:
     counts: bool
 
     def attempts(self) -> Attempts[Any]:
-        seat = relay.unplaced(self.served.agent, self.caller)
-        return Attempts(seat, is_turn=not (self.is_side or self.counts))
+        chat = relay.unplaced(self.served.agent, self.caller)
+        return Attempts(chat, is_turn=not (self.is_side or self.counts))
 
     def request(self, attempts: Attempts[Any]) -> tuple[Json, Relayed | None]:
         """The body to send, and what `record` needs if its reply is to be kept."""

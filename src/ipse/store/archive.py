@@ -120,12 +120,6 @@ def skill_uses(db: Database, part: Part) -> dict[str, int]:
     return db.pairs(sql, *values)
 
 
-def users_with_jobs(db: Database, soul_id: str) -> list[str]:
-    return [
-        row[0] for row in db.all("SELECT DISTINCT user_id FROM jobs WHERE soul_id = ?", soul_id)
-    ]
-
-
 def add_row(db: Database, name: str, soul_id: str, columns: Mapping[str, Any]) -> bool:
     """False if the table has such a row already."""
     row = {**columns, "soul_id": soul_id} if TABLES[name].has_soul_id else columns

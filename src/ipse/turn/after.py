@@ -4,16 +4,19 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ipse.drift import judge_jobs, monitor
+from ipse.affect.feelings import shows_grief
+from ipse.drift import monitor
+from ipse.drift.assessment import Exchange
 from ipse.drift.reading import Reading
-from ipse.memory import forget, learner
+from ipse.memory import recall_notes
 from ipse.memory.scrubber import GAP
-from ipse.store import injections, jobs, turns
+from ipse.persona import Persona
+from ipse.store import injections, turns
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 from ipse.text.secrets import redact
-from ipse.turn import before, compaction
-from ipse.turn.seat import Seat
+from ipse.turn import before
+from ipse.turn.active_chat import ActiveChat
 
 # How many requests with the same newest message can be waiting for their replies at once.
 _IN_FLIGHT = 16
@@ -23,24 +26,25 @@ _WORD = re.compile(r"\w[\w!@#$%^&+=/-]{2,200}\w")
 
 
 def record(
-    seat: Seat, turn: Turn, sent: Injection | None = None, *, relayed: Injection | None = None
+    chat: ActiveChat, turn: Turn, sent: Injection | None = None, *, relayed: Injection | None = None
 ) -> Reading:
     """Store a turn durably.
 
     `sent` is the injection of a request that ipse made itself, and `relayed` the stored one of a
     proxied request. With neither, the turn answers the request that `prepare` made for it.
     """
-    persona = seat.agent.identity.current().persona
-    anchor = monitor.current_anchor(seat.agent, persona)
+    agent, thread = chat.agent, chat.thread
+    persona = agent.identity.current().persona
+    anchor = agent.monitor.anchor(persona)
     said_digest = injections.digest(turn.user_text)
     turn = redacted(turn)
-    with seat.transaction():
+    with chat.transaction():
         if sent:
-            turn = replace(turn, injection_id=before.keep(seat, replace(sent, awaiting=None)))
-        prepared = relayed or (None if sent else _take_prepared(seat, said_digest))
-        old = _displaced(seat, turn, prepared) or (_redone(seat, relayed) if relayed else None)
+            turn = replace(turn, injection_id=before.keep(chat, replace(sent, awaiting=None)))
+        prepared = relayed or (None if sent else _take_prepared(chat, said_digest))
+        old = _displaced(chat, turn, prepared) or (_redone(chat, relayed) if relayed else None)
         if relayed:
-            injections.set_awaiting(seat.db, relayed.id, None)
+            injections.set_awaiting(chat.db, relayed.id, None)
         if old and GAP in old.user_text and old.reading["said"] == said_digest:
             # Part of this message was forgotten, and regenerating must not teach it again.
             turn = replace(turn, user_text=old.user_text, reply_text=GAP)
@@ -48,8 +52,9 @@ def record(
             return monitor.reading_of(old)
         if old and prepared and prepared.awaiting == "continuation":
             turn = replace(turn, tool_calls=old.tool_calls[-_EARLIER_CALLS:] + turn.tool_calls)
-        parent = turns.get(seat.db, old.parent_id) if old else _parent(seat, prepared)
-        result, stored = monitor.read(seat, persona, anchor, parent, turn)
+        parent = turns.get(chat.db, old.parent_id) if old else _parent(chat, prepared)
+        exchange = _exchange(chat, persona, turn)
+        result, stored = agent.monitor.read(thread, persona, anchor, parent, exchange)
         turn = replace(
             turn,
             parent_id=parent.id if parent else None,
@@ -57,21 +62,25 @@ def record(
             client_id=turn.client_id or (old.client_id if old else None),
             reading=stored | {"said": said_digest},
         )
-        turn = turns.add(seat.db, seat.thread, turn, replacing=old)
-        if seat.on_the_record:
-            jobs.add(seat.db, seat.thread, learner.LEARN, turn.id)
-            forget.queue_if_asked(seat.agent, seat.thread, turn)
-            compaction.queue(seat.agent, seat.thread, turn)
-            judge_jobs.queue(seat.agent, seat.thread, turn)
-            monitor.learn_voice(seat, turn, old, result)
-    learner.start(seat.agent)
-    forget.start_if_asked(seat.agent, turn)
-    compaction.start(seat.agent)
-    judge_jobs.start(seat.agent)
-    if seat.on_the_record and not (parent or old):
-        monitor.note_new_model(seat, turn)
-    monitor.announce(seat, result)
+        turn = turns.add(chat.db, thread, turn, replacing=old)
+        if on_the_record := not thread.speaker.off_the_record:
+            agent.monitor.learn_voice(turn, old, result)
+        queued = agent.jobs.add(thread, turn) if on_the_record else []
+    agent.jobs.start(queued)
+    if on_the_record and not (parent or old):
+        agent.monitor.note_new_model(thread, turn)
+    agent.monitor.announce(thread, result)
     return result.reading
+
+
+def _exchange(chat: ActiveChat, persona: Persona, turn: Turn) -> Exchange:
+    """The turn as drift reads it, with what memory and affect say may be excused."""
+    standing = recall_notes.standing(chat.agent.memory, chat.thread.speaker, persona)
+    in_grief = shows_grief(turn.user_text)
+    excused = monitor.excused_by([record.text for record in standing], in_grief=in_grief)
+    return Exchange(
+        turn.user_text, turn.reply_text, turn.model, excused, calls_tools=bool(turn.tool_calls)
+    )
 
 
 def redacted(turn: Turn) -> Turn:
@@ -100,35 +109,35 @@ def _redacted_data(data: Any, name: str = "") -> Any:
     return redact(redact(label + data).removeprefix(label))
 
 
-def _take_prepared(seat: Seat, said_digest: str) -> Injection | None:
-    for injection in injections.for_message(seat.db, seat.thread, said_digest, _IN_FLIGHT):
+def _take_prepared(chat: ActiveChat, said_digest: str) -> Injection | None:
+    for injection in injections.for_message(chat.db, chat.thread, said_digest, _IN_FLIGHT):
         if injection.awaiting:
-            injections.set_awaiting(seat.db, injection.id, None)
+            injections.set_awaiting(chat.db, injection.id, None)
             return injection
     return None
 
 
-def _displaced(seat: Seat, turn: Turn, prepared: Injection | None) -> Turn | None:
+def _displaced(chat: ActiveChat, turn: Turn, prepared: Injection | None) -> Turn | None:
     """The turn that this one regenerates or continues.
 
     A lone message that comes again proves nothing: some callers never send any history.
     """
-    if turn.client_id and (named := turns.with_client_id(seat.db, seat.thread, turn.client_id)):
+    if turn.client_id and (named := turns.with_client_id(chat.db, chat.thread, turn.client_id)):
         return named
     if prepared and (prepared.previous_chain or prepared.awaiting == "continuation"):
-        return turns.at_chain(seat.db, seat.thread, prepared.chain)
+        return turns.at_chain(chat.db, chat.thread, prepared.chain)
     return None
 
 
-def _redone(seat: Seat, relayed: Injection) -> Turn | None:
+def _redone(chat: ActiveChat, relayed: Injection) -> Turn | None:
     """The turn that a chat client has regenerated, or the last if it has edited its message."""
-    head = turns.head(seat.db, seat.thread)
-    last = injections.get(seat.db, head.injection_id) if head else None
+    head = turns.head(chat.db, chat.thread)
+    last = injections.get(chat.db, head.injection_id) if head else None
     if not head or not last:
         return None
     if last.previous_chain and not relayed.previous_chain:
         # This client sends its history, so a lone message that comes again is the first, redone.
-        return turns.at_chain(seat.db, seat.thread, relayed.chain)
+        return turns.at_chain(chat.db, chat.thread, relayed.chain)
     edited = head.parent_id and last.previous_chain == relayed.previous_chain is not None
     return head if edited or last.chain == relayed.chain else None
 
@@ -138,10 +147,10 @@ def _is_retry(old: Turn, new: Turn) -> bool:
     return same_words and old.tool_calls == new.tool_calls
 
 
-def _parent(seat: Seat, prepared: Injection | None) -> Turn | None:
+def _parent(chat: ActiveChat, prepared: Injection | None) -> Turn | None:
     chain = prepared.previous_chain if prepared else None
-    parent = turns.at_chain(seat.db, seat.thread, chain) if chain else None
-    return parent or turns.head(seat.db, seat.thread)
+    parent = turns.at_chain(chat.db, chat.thread, chain) if chain else None
+    return parent or turns.head(chat.db, chat.thread)
 
 
 def _injection_id(turn: Turn, old: Turn | None) -> int | None:

@@ -9,7 +9,7 @@ from ipse.store.conversations import Thread
 from ipse.store.database import Database
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
-from ipse.turn.seat import Seat
+from ipse.turn.active_chat import ActiveChat
 
 # How many earlier messages with the same text are tried as the start of a shortened history.
 _ALIGNMENTS = 8
@@ -31,10 +31,10 @@ class Placed:
     def matches(self) -> int:
         return sum(map(bool, self.earlier))
 
-    def answered(self, seat: Seat) -> Turn | None:
+    def answered(self, chat: ActiveChat) -> Turn | None:
         """The turn that the newest message follows: on a branch, not the conversation's last."""
-        found = turns.at_chain(seat.db, seat.thread, self.chains[-2]) if self.chains[1:] else None
-        return found or turns.head(seat.db, seat.thread)
+        found = turns.at_chain(chat.db, chat.thread, self.chains[-2]) if self.chains[1:] else None
+        return found or turns.head(chat.db, chat.thread)
 
 
 def align(db: Database, thread: Thread, given: History) -> Placed:
@@ -52,19 +52,19 @@ def align(db: Database, thread: Thread, given: History) -> Placed:
     return best
 
 
-def place_stored(seat: Seat, said: str) -> Placed:
+def place_stored(chat: ActiveChat, said: str) -> Placed:
     """The turns that were in view last time, the turn after them, and the new message."""
-    seat.refresh()
-    head = turns.head(seat.db, seat.thread)
-    last = injections.get(seat.db, head.injection_id) if head else None
-    path = turns.path(seat.db, head, last.earlier_in_view + 1 if last else _DEFAULT_REACH)
+    chat.refresh()
+    head = turns.head(chat.db, chat.thread)
+    last = injections.get(chat.db, head.injection_id) if head else None
+    path = turns.path(chat.db, head, last.earlier_in_view + 1 if last else _DEFAULT_REACH)
     path = [turn for turn in path if turn.user_text and turn.reply_text]
     exchanges = [
         Exchange([_message("user", turn.user_text), _message("assistant", turn.reply_text)])
         for turn in path
     ]
     exchanges.append(Exchange([_message("user", said)]))
-    earlier = [injections.get(seat.db, turn.injection_id) for turn in path]
+    earlier = [injections.get(chat.db, turn.injection_id) for turn in path]
     stored = History(exchanges=exchanges)
     chains = stored.chains(first=earlier[0].chain if earlier and earlier[0] else None)
     # Redaction and forgetting change a stored turn's words, but not its place.

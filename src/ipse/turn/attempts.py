@@ -2,9 +2,9 @@
 
 from typing import Generic, TypeVar
 
-from ipse.context.notes import Note
 from ipse.drift import corrector
-from ipse.turn.seat import Seat
+from ipse.note import Note
+from ipse.turn.active_chat import ActiveChat
 
 _Draft = TypeVar("_Draft")
 
@@ -16,9 +16,9 @@ class Attempts(Generic[_Draft]):
     reply may be shown before it is judged.
     """
 
-    def __init__(self, seat: Seat, *, is_turn: bool = True) -> None:
-        self._seat, self._agent = seat, seat.agent
-        settings = seat.agent.settings
+    def __init__(self, chat: ActiveChat, *, is_turn: bool = True) -> None:
+        self._agent = chat.agent
+        settings = chat.agent.settings
         self.holds = is_turn and bool(settings.strict) and not settings.observe_only
         self.fallback: str | None = None
         self._fallbacks = list(settings.fallback_models) if is_turn else []
@@ -31,7 +31,10 @@ class Attempts(Generic[_Draft]):
 
     def notes(self) -> list[Note]:
         """For the next request: what earlier drafts broke, and a rebase for a model that is new."""
-        return [*self._mending, *(corrector.rebase_notes(self._seat) if self.fallback else ())]
+        if not self.fallback:
+            return [*self._mending]
+        persona = self._agent.identity.current().persona
+        return [*self._mending, *corrector.rebase_notes(self._agent.monitor, persona)]
 
     def fall_back(self, error: Exception) -> None:
         self.fallback = self._fallbacks.pop(0)

@@ -1,24 +1,26 @@
 """Before the reply: pinned persona, recent turns, then notes beside the newest message."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ipse import affect
+from ipse.affect.feelings import arc_notes
 from ipse.context import history, markup, notes, pinned, tokens, tool_steps, window
 from ipse.context.budget import Budget
-from ipse.context.history import History, Message
-from ipse.context.notes import Note
-from ipse.drift import corrector
+from ipse.context.history import Exchange, History, Message
+from ipse.drift import corrector, reanchor
 from ipse.errors import ContextOverflowError
 from ipse.memory import recall_notes, records
-from ipse.persona import Document
+from ipse.note import Note
+from ipse.persona import Document, Persona
 from ipse.store import injections, summaries
 from ipse.store.injections import Awaiting, Injection
 from ipse.store.notices import log
 from ipse.store.summaries import Summary
-from ipse.turn import compaction, persona_notes
+from ipse.turn import persona_notes
+from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import Placed
-from ipse.turn.seat import Seat
 
 
 @dataclass(frozen=True)
@@ -65,22 +67,27 @@ class _Frame:
 
 
 def compose(
-    seat: Seat, placed: Placed, size: int, extra: Sequence[Note] = (), *, with_notes: bool = True
+    chat: ActiveChat,
+    placed: Placed,
+    size: int,
+    extra: Sequence[Note] = (),
+    *,
+    with_notes: bool = True,
 ) -> Request:
     """Build the request for a window of `size` tokens. No part of the conversation is stored."""
-    document, budget = seat.agent.identity.current(), seat.agent.budget(size)
+    document, budget = chat.agent.identity.current(), chat.agent.budget(size)
     whole = placed.history.exchanges
     in_loop = bool(whole) and whole[-1].in_tool_loop
     last = next(filter(None, reversed(placed.earlier if in_loop else placed.earlier[:-1])), None)
-    sent = _as_sent(seat, document, placed, last)
+    sent = _as_sent(chat, document, placed, last)
     for exchange, earlier in zip(whole, placed.earlier, strict=True):
         # An edit breaks the prompt cache anyway, and old notes may quote what it removed.
         is_current = earlier and earlier.persona_version == sent.persona.version
         exchange.notes = earlier.text if earlier and is_current else ""
-    head = placed.answered(seat)
-    gone = corrector.hidden(seat, head, whole)
+    head = placed.answered(chat)
+    gone = corrector.hidden(chat.agent.monitor, head, _hideable(whole))
     carried = last.detail if last else {}
-    frame = _frame(seat, sent, placed, gone, budget, carried)
+    frame = _frame(chat, sent, placed, set(gone), budget, carried)
     if not whole or not with_notes:
         return frame.request(None, frame.cuts)
 
@@ -90,16 +97,22 @@ def compose(
         sources, cuts = own.detail["sources"], frame.cuts
     else:
         earlier_notes = [placed.earlier[place] for place in frame.places[frame.view.start : -1]]
-        wanted = [
+        agent, thread, persona = chat.agent, chat.thread, document.persona
+        rebase = reanchor.is_due(agent.monitor, chat.db, head)
+        of_persona = [
             *extra,
             *persona_notes.of_edit(
-                seat, document, carried.get("told_version") or sent.persona.version
+                agent.identity, document, carried.get("told_version") or sent.persona.version
             ),
-            *corrector.notes(seat, document.persona, head, newest.said),
-            *persona_notes.of_persona(seat, document, frame.history),
-            *recall_notes.notes(seat.agent, seat.thread, document.persona, in_view),
-            *recall_notes.withdrawn(seat.agent, earlier_notes),
-            *corrector.retold(seat, whole, gone),
+            *corrector.notes(agent.monitor, thread, persona, head, newest.said, rebase=rebase),
+            *persona_notes.of_humor(agent.feelings, persona, frame.history),
+            *persona_notes.of_card(document, frame.history),
+        ]
+        wanted = [
+            *(replace(note, text=pinned.address(note.text, thread.user)) for note in of_persona),
+            *_of_past(chat, persona, in_view),
+            *recall_notes.withdrawn(agent.memory, earlier_notes),
+            *corrector.retold(agent.monitor, gone, len(whole) - 1, newest.said),
         ]
         wanted[:0] = persona_notes.of_language(in_view) if any(note.text for note in wanted) else []
         room = min(budget.notes, frame.view.room - tokens.estimate(frame.block))
@@ -131,28 +144,28 @@ def compose(
     return frame.request(injection, cuts)
 
 
-def keep_summary(seat: Seat, request: Request) -> None:
+def keep_summary(chat: ActiveChat, request: Request) -> None:
     if request.summary:
         block = markup.summary_block(request.summary.text or "")
-        summaries.put(seat.db, seat.thread, request.summary, block)
+        summaries.put(chat.db, chat.thread, request.summary, block)
 
 
-def keep(seat: Seat, injection: Injection) -> int:
+def keep(chat: ActiveChat, injection: Injection) -> int:
     """Store an injection ahead of its reply; a retry finds the one that is there."""
-    with seat.transaction(synced=False):
-        if records.any_gone(seat.agent.db, seat.agent.id, injection.detail["sources"]):
+    with chat.transaction(synced=False):
+        if records.any_gone(chat.agent.db, chat.agent.id, injection.detail["sources"]):
             # Forgotten while the reply was being written.
             injection = replace(injection, text="")
-        stored = injections.at_chain(seat.db, seat.thread, injection.chain)
+        stored = injections.at_chain(chat.db, chat.thread, injection.chain)
         if stored and stored == injection:
-            injections.set_awaiting(seat.db, stored.id, injection.awaiting)
+            injections.set_awaiting(chat.db, stored.id, injection.awaiting)
             return stored.id
         if stored:
-            injections.set_awaiting(seat.db, stored.id, None)
-        injection_id = injections.add(seat.db, seat.thread, injection)
+            injections.set_awaiting(chat.db, stored.id, None)
+        injection_id = injections.add(chat.db, chat.thread, injection)
     if cuts := injection.detail["cuts"]:
         log.info("Left out of the request for lack of room: %s.", "; ".join(dict.fromkeys(cuts)))
-        seat.agent.notices.tell_once(
+        chat.agent.notices.tell_once(
             "budget",
             "A conversation has outgrown the window, so old turns are summarised or notes left"
             " out. Recall can bring them back, and `ipse history SOUL ID --json` lists each cut.",
@@ -160,16 +173,47 @@ def keep(seat: Seat, injection: Injection) -> int:
     return injection_id
 
 
-def _as_sent(seat: Seat, document: Document, placed: Placed, last: Injection | None) -> Document:
+def _of_past(chat: ActiveChat, persona: Persona, in_view: Sequence[Exchange]) -> list[Note]:
+    """Most needed first: what must be obeyed, then what was asked for, then what may help."""
+    memory, feelings, speaker = chat.agent.memory, chat.agent.feelings, chat.thread.speaker
+    said = in_view[-1].said
+    arc = feelings.arc(speaker) if affect.asks_about_feelings(said) else []
+    spoken = [text for exchange in in_view for text in (exchange.said, *exchange.replies)]
+    view = recall_notes.InView(
+        said=said,
+        spoken="\n".join([*spoken, *(moment.words for moment in arc)]),
+        shown="\n".join(exchange.notes for exchange in in_view[:-1]),
+        is_opening=len(in_view) == 1,
+    )
+    return [
+        *recall_notes.standing_notes(memory, speaker, persona),
+        *arc_notes(arc),
+        # Beside an arc, whatever else matches "how have I been?" is a part of it out of order.
+        *recall_notes.notes(memory, chat.thread, view, close_only=bool(arc)),
+        *feelings.guidance(speaker, persona, view.shown, is_opening=view.is_opening),
+    ]
+
+
+def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
+    """The earlier exchanges that a rebase may hide: none with tool calls, or before reasoning."""
+    if not any(exchange.has_thinking for exchange in exchanges):
+        for place, exchange in enumerate(exchanges[:-1]):
+            if len(exchange.messages) == 2:
+                yield place, exchange.said, history.text_of(exchange.messages[1])
+
+
+def _as_sent(
+    chat: ActiveChat, document: Document, placed: Placed, last: Injection | None
+) -> Document:
     """Signed reasoning is void if the system text changes, so there an edit goes in a note."""
     edited = last and last.persona_version != document.persona.version
     if last and edited and any(exchange.has_thinking for exchange in placed.history.exchanges):
-        return seat.agent.identity.version(last.persona_version)
+        return chat.agent.identity.version(last.persona_version)
     return document
 
 
 def _frame(
-    seat: Seat,
+    chat: ActiveChat,
     document: Document,
     placed: Placed,
     gone: set[int],
@@ -181,17 +225,21 @@ def _frame(
     places = [place for place in range(len(whole)) if place not in gone]
     given = replace(placed.history, exchanges=[whole[place] for place in places])
     limit = budget.summary - tokens.estimate(markup.summary_block(" "))
-    summary, rebuilt = compaction.in_force(seat, carried.get("summary"), limit, given.summary)
+    summary, rebuilt = chat.agent.compactor.in_force(
+        chat.thread, carried.get("summary"), limit, given.summary
+    )
     cut = chains.index(summary.chain) if summary and summary.chain in chains else 0
     base = sum(place < cut for place in places)
     _unsign(placed, carried.get("compacted_at"))
-    persona, view = _fit(seat, document, given, budget, base)
+    persona, view = _fit(chat, document, given, budget, base)
     if view.start == base:
         return _Frame(given, places, persona, view, summary, rebuilt, base)
     _unsign(placed, chains[-1])
-    persona, view = _fit(seat, document, given, budget, view.start)
+    persona, view = _fit(chat, document, given, budget, view.start)
     leaving = [(chains[place], whole[place]) for place in range(cut, places[view.start])]
-    summary = compaction.extend(seat, summary, leaving, chains[places[view.start]], limit)
+    summary = chat.agent.compactor.extend(
+        chat.thread, summary, leaving, chains[places[view.start]], limit
+    )
     return _Frame(given, places, persona, view, summary, True, base)
 
 
@@ -203,13 +251,13 @@ def _unsign(placed: Placed, compacted_at: str | None) -> None:
 
 
 def _fit(
-    seat: Seat, document: Document, given: History, budget: Budget, start: int
+    chat: ActiveChat, document: Document, given: History, budget: Budget, start: int
 ) -> tuple[str, window.View]:
     """The system text and the turns in view. A huge message costs the persona its extras first."""
     already = "\n".join(map(history.text_of, given.system))
 
     def within(limit: int) -> tuple[str, window.View]:
-        persona = pinned.address(seat.agent.pinned(document, limit, already).text, seat.thread.user)
+        persona = pinned.address(chat.agent.pinned(document, limit, already).text, chat.thread.user)
         return persona, window.choose(given, persona, budget, start)
 
     try:

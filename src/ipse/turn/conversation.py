@@ -11,18 +11,18 @@ from typing import Any
 from ipse import inputs
 from ipse.agent.agent import ASSUMED_WINDOW, Agent
 from ipse.context import history, markup, pinned
-from ipse.context.notes import Kind, Note
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
+from ipse.note import Kind, Note
 from ipse.speaker import NO_SCOPE, Speaker, User
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
 from ipse.text import hosts
 from ipse.turn import after, before
+from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import align
 from ipse.turn.own_model import OwnModel
-from ipse.turn.seat import Seat
 
 
 class Conversation:
@@ -44,7 +44,6 @@ class Conversation:
             agent.id, Speaker.of(user, scope, off_the_record=off_the_record), name
         )
         self._model = None if model is None else inputs.text(model, "model")
-        self._off_the_record = off_the_record
         self._reading: Reading | None = None
 
     @property
@@ -67,17 +66,17 @@ class Conversation:
 
     def prepare(self, messages: Sequence[Any]) -> list[dict[str, Any]]:
         """The whole history in, and out what to send: with the persona, recall and corrections."""
-        seat, settings = self._seat, self._agent.settings
+        chat, settings = self._chat, self._agent.settings
         size = settings.context_window or ASSUMED_WINDOW
         if settings.upstream:
             size = self._agent.window(self._speaker.model)
-        given = seat.read(messages)
-        seat.refresh()
-        request = before.compose(seat, align(seat.db, seat.thread, given), size)
+        given = chat.read(messages)
+        chat.refresh()
+        request = before.compose(chat, align(chat.db, chat.thread, given), size)
         injections.note_pinned(self._agent.db, self._agent.id, request.persona)
-        before.keep_summary(seat, request)
+        before.keep_summary(chat, request)
         if request.injection:
-            before.keep(seat, request.injection)
+            before.keep(chat, request.injection)
         return request.messages
 
     def observe(
@@ -94,7 +93,7 @@ class Conversation:
         said = inputs.text(user_text, "user_text", may_be_empty=True)
         reply = "" if reply_text is None else reply_text
         observed = Turn(
-            user_text=hosts.without_envelope(history.own_text(said, self._seat.is_ours)),
+            user_text=hosts.without_envelope(history.own_text(said, self._chat.is_ours)),
             reply_text=inputs.text(reply, "reply_text", may_be_empty=True),
             at=inputs.moment(at),
             model=None if model is None else inputs.identifier(model, "model"),
@@ -103,23 +102,23 @@ class Conversation:
         )
         if not (said.strip() or reply.strip() or observed.tool_calls):
             raise InputError("There is nothing to observe; give a message, a reply or tool calls.")
-        self._reading = reading = after.record(self._seat, observed)
+        self._reading = reading = after.record(self._chat, observed)
         return reading
 
     @cached_property
-    def _seat(self) -> Seat:
+    def _chat(self) -> ActiveChat:
         thread = self._thread
-        db = self._agent.scratch() if self._off_the_record else self._agent.db
+        db = self._agent.transcripts.of(thread.speaker)
         scope = conversations.stored_scope(db, thread)
         if scope is not None:
             if thread.scope not in (scope, NO_SCOPE):
                 raise InputError(f"Conversation {thread.id} has another scope; use a new id.")
             thread = replace(thread, speaker=replace(thread.speaker, scope=scope))
-        return Seat(self._agent, thread, db)
+        return ActiveChat(self._agent, thread)
 
     @cached_property
     def _speaker(self) -> OwnModel:
-        return OwnModel(self._seat, self._model)
+        return OwnModel(self._chat, self._model)
 
     def _preview(self, said: str) -> tuple[before.Request, int]:
         """What `say` would send, and for what size of window."""
@@ -137,7 +136,7 @@ class Conversation:
     def _greet(self) -> str:
         """A card's first message, if nothing was said yet. The model is told that it said it."""
         greeting = pinned.address(self._agent.identity.current().greeting, self._thread.user)
-        if not greeting or turns.head(self._seat.db, self._seat.thread):
+        if not greeting or turns.head(self._chat.db, self._chat.thread):
             return ""
         # As a note, because many chat templates refuse a history that the assistant opens.
         self._speaker.opening = [Note(Kind.LORE, f"You opened with: {greeting}", "the greeting")]

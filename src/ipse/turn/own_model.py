@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ipse import inputs
-from ipse.context.notes import Note
 from ipse.drift.reading import Reading
 from ipse.errors import ContextOverflowError, ModelError
 from ipse.models.chat import ChatModel
+from ipse.note import Note
 from ipse.store.turns import Turn
 from ipse.turn import after, before
+from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import place_stored
 from ipse.turn.attempts import Attempts
-from ipse.turn.seat import Seat
 
 # Token counts are estimates and a window may be unknown, so a refusal for length is tried again.
 _SHRINK = 0.6
@@ -31,10 +31,10 @@ class _Draft:
 class OwnModel:
     """Takes whole turns in one conversation. `opening` goes with the next one only."""
 
-    def __init__(self, seat: Seat, model: str | None) -> None:
-        self._seat = seat
-        self._agent = seat.agent
-        self.model = seat.agent.model(model)
+    def __init__(self, chat: ActiveChat, model: str | None) -> None:
+        self._chat = chat
+        self._agent = chat.agent
+        self.model = chat.agent.model(model)
         self._proven_windows: dict[ChatModel, int] = {}
         self.opening: list[Note] = []
 
@@ -42,18 +42,18 @@ class OwnModel:
         return self._proven_windows.get(model) or self._agent.window(model)
 
     def request(self, said: str, size: int, extra: Sequence[Note] = ()) -> before.Request:
-        placed = place_stored(self._seat, said)
-        return before.compose(self._seat, placed, size, [*extra, *self.opening])
+        placed = place_stored(self._chat, said)
+        return before.compose(self._chat, placed, size, [*extra, *self.opening])
 
     def answer(self, said: str) -> Generator[str, None, Reading]:
         started = datetime.now().astimezone()
-        attempts: Attempts[_Draft] = Attempts(self._seat)
+        attempts: Attempts[_Draft] = Attempts(self._chat)
         chosen = None
         while not chosen:
             chosen = yield from self._attempt(said, attempts)
         assert chosen.request
         turn = Turn(said, chosen.text, started, chosen.model)
-        reading = after.record(self._seat, turn, chosen.request.injection)
+        reading = after.record(self._chat, turn, chosen.request.injection)
         self.opening = []
         if attempts.holds:
             yield chosen.text
@@ -83,7 +83,7 @@ class OwnModel:
         size = assumed = self.window(model)
         while True:
             draft.request = self.request(said, size, extra)
-            before.keep_summary(self._seat, draft.request)
+            before.keep_summary(self._chat, draft.request)
             try:
                 with closing(model.stream(draft.request.messages)) as pieces:
                     for piece in pieces:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 from ipse import affect, persona
 from ipse.affect.appraisal import FELT_VALENCE
-from ipse.context import history, pinned, present
+from ipse.affect.feelings import Feelings
+from ipse.agent.identity import Identity
+from ipse.context import history, present
 from ipse.context.history import Exchange, History
-from ipse.context.notes import ANSWER_IN, Kind, Note
+from ipse.context.notes import ANSWER_IN
 from ipse.drift.rules.language import language_of
 from ipse.memory.cognition.lexicon import FIRST_PERSON
 from ipse.memory.cognition.normal_form import plain
 from ipse.memory.cognition.pasted import own_words
+from ipse.note import Kind, Note
 from ipse.persona import Document, Persona
-from ipse.turn.seat import Seat
 
 _LORE_REACH = 10
 # The valence at which each feeling counts as distress.
@@ -21,21 +23,15 @@ _DISTRESS = {"sadness": -FELT_VALENCE, "fear": -FELT_VALENCE, "anger": -0.7, "di
 _NO_JOKES = "The user may be in distress. In this reply be kind and serious, and make no jokes."
 
 
-def of_persona(seat: Seat, document: Document, given: History) -> list[Note]:
-    return [*_of_humor(seat, document.persona, given), *_of_card(seat, document, given)]
-
-
-def _of_humor(seat: Seat, state: Persona, given: History) -> list[Note]:
+def of_humor(feelings: Feelings, state: Persona, given: History) -> list[Note]:
     """Hold back a joker while the user is in distress, and for one message more."""
     if not persona.is_humorous(state):
         return []
-    embedder = seat.agent.embedder
-    by_meaning = embedder.is_default and embedder.is_available
     for exchange in reversed(given.exchanges[-2:]):
         words = own_words(exchange.said)
         if words.endswith("?") and FIRST_PERSON.isdisjoint(plain(words).split()):
             continue  # To ask about something grim is not to suffer it.
-        felt = affect.appraise(words) if by_meaning else affect.appraise_words(words)
+        felt = feelings.appraise(words)
         if felt.valence <= _DISTRESS.get(felt.emotion, -math.inf):
             return [Note(Kind.GUIDANCE, _NO_JOKES, "humour held back")]
         if felt.emotion == "joy" and affect.is_felt(felt):
@@ -43,7 +39,7 @@ def _of_humor(seat: Seat, state: Persona, given: History) -> list[Note]:
     return []
 
 
-def _of_card(seat: Seat, document: Document, given: History) -> list[Note]:
+def of_card(document: Document, given: History) -> list[Note]:
     """A card's last word and its lore, unless the client has sent them itself."""
     if not (document.lorebook or document.post_history):
         return []
@@ -55,24 +51,22 @@ def _of_card(seat: Seat, document: Document, given: History) -> list[Note]:
     wanted = dict.fromkeys(persona.active_lore(document.lorebook, spoken), Kind.LORE)
     wanted = {document.post_history: Kind.GUIDANCE} | wanted
     return [
-        Note(wanted[text], pinned.address(text, seat.thread.user), "a part of the card")
+        Note(wanted[text], text, "a part of the card")
         for text in present.absent(list(filter(None, wanted)), sent)
     ]
 
 
-def of_edit(seat: Seat, document: Document, known_version: int) -> list[Note]:
+def of_edit(identity: Identity, document: Document, known_version: int) -> list[Note]:
     """How the persona differs from the version that the model has been given."""
     if known_version == document.persona.version:
         return []
     old, new = (
         [line for section in each.sections for line in section.text.splitlines() if line.strip()]
-        for each in (seat.agent.identity.version(known_version), document)
+        for each in (identity.version(known_version), document)
     )
     lines = [f"Your persona now also says: {line}" for line in new if line not in old]
     lines += [f"Your persona no longer says: {line}" for line in old if line not in new]
-    return [
-        Note(Kind.GUIDANCE, pinned.address(line, seat.thread.user), "an edit") for line in lines
-    ]
+    return [Note(Kind.GUIDANCE, line, "an edit") for line in lines]
 
 
 def of_language(in_view: Sequence[Exchange]) -> list[Note]:

@@ -9,8 +9,8 @@ from ipse import inputs
 from ipse.agent.agent import Agent
 from ipse.context import history, pinned
 from ipse.context.history import History
-from ipse.context.notes import Note
 from ipse.memory.scrubber import GAP
+from ipse.note import Note
 from ipse.speaker import Speaker
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
@@ -18,10 +18,10 @@ from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 from ipse.text.secrets import redact
 from ipse.turn import after, before, recognition
+from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import Placed, align
 from ipse.turn.before import Request
 from ipse.turn.recognition import Found
-from ipse.turn.seat import Seat
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ class Caller:
 
 @dataclass(frozen=True)
 class Relayed:
-    seat: Seat
+    chat: ActiveChat
     request: Request
     said: str
     injection: Injection | None
     prefill: str
 
 
-def unplaced(agent: Agent, caller: Caller) -> Seat:
-    """The caller's seat while the conversation is not yet known."""
-    return Seat(agent, Thread(agent.id, caller.speaker, ""), agent.db)
+def unplaced(agent: Agent, caller: Caller) -> ActiveChat:
+    """The caller's chat, while the conversation is not yet known."""
+    return ActiveChat(agent, Thread(agent.id, caller.speaker, ""))
 
 
 def prepare(
@@ -62,30 +62,30 @@ def prepare(
     # Recognising a conversation and storing its next message must be one step for each user.
     # Strangers who name their conversations need no recognising, so need not wait for each other.
     with agent.db.lock("relay", agent.id, recognition.named(like, caller.conversation or "").user):
-        seat, placed, branches = _locate(agent, caller, like, given)
+        chat, placed, branches = _locate(agent, caller, like, given)
         if keep and branches:
-            _copy_past(seat, placed)
+            _copy_past(chat, placed)
         elif keep:
-            _follow_chosen_reply(seat, placed)
-        request = before.compose(seat, placed, size, extra)
+            _follow_chosen_reply(chat, placed)
+        request = before.compose(chat, placed, size, extra)
         injection = request.injection
         if keep and injection:
-            with seat.transaction(synced=False):
-                before.keep_summary(seat, request)
-                injection = replace(injection, id=before.keep(seat, injection))
+            with chat.transaction(synced=False):
+                before.keep_summary(chat, request)
+                injection = replace(injection, id=before.keep(chat, injection))
                 if caller.session:
-                    conversations.set_alias(agent.db, seat.thread, f"session:{caller.session}")
+                    conversations.set_alias(agent.db, chat.thread, f"session:{caller.session}")
     if not given.exchanges:
-        return Relayed(seat, request, "", injection, "")
-    return Relayed(seat, request, given.exchanges[-1].said, injection, given.exchanges[-1].prefill)
+        return Relayed(chat, request, "", injection, "")
+    return Relayed(chat, request, given.exchanges[-1].said, injection, given.exchanges[-1].prefill)
 
 
 def replay(
     agent: Agent, caller: Caller, messages: Sequence[Any], overhead: int, size: int
 ) -> Request | None:
     """A history as it was sent before, with nothing new added or kept. None if it never was."""
-    seat, placed, _ = _locate(agent, caller, *_arrive(agent, caller, messages, overhead))
-    return before.compose(seat, placed, size, with_notes=False) if placed.matches else None
+    chat, placed, _ = _locate(agent, caller, *_arrive(agent, caller, messages, overhead))
+    return before.compose(chat, placed, size, with_notes=False) if placed.matches else None
 
 
 def persona_only(agent: Agent, caller: Caller, size: int) -> str:
@@ -98,49 +98,49 @@ def chosen(relayed: Relayed) -> Relayed:
     """Of several tries at a reply, make this the one whose notes later requests repeat."""
     if not (injection := relayed.injection):
         return relayed
-    return replace(relayed, injection=replace(injection, id=before.keep(relayed.seat, injection)))
+    return replace(relayed, injection=replace(injection, id=before.keep(relayed.chat, injection)))
 
 
 def observe(
     relayed: Relayed, reply: str, calls: list[Any], model: str | None, response_id: str | None
 ) -> None:
-    seat, said, injection = relayed.seat, relayed.said, relayed.injection
+    chat, said, injection = relayed.chat, relayed.said, relayed.injection
     if not injection:
         # Only tool results were sent, to a provider that has the rest: the last turn goes on.
-        head = turns.head(seat.db, seat.thread)
-        last = injections.get(seat.db, head.injection_id) if head else None
+        head = turns.head(chat.db, chat.thread)
+        last = injections.get(chat.db, head.injection_id) if head else None
         if not head or not last:
             return
         said, injection = head.user_text, replace(last, awaiting="continuation")
     if response_id:
-        conversations.set_alias(seat.db, seat.thread, f"response:{response_id}")
+        conversations.set_alias(chat.db, chat.thread, f"response:{response_id}")
     reply = reply if reply.startswith(relayed.prefill) else relayed.prefill + reply
     turn = Turn(_storable(said), _storable(reply), datetime.now().astimezone(), model, calls)
-    after.record(seat, turn, relayed=injection)
+    after.record(chat, turn, relayed=injection)
 
 
 def _arrive(
     agent: Agent, caller: Caller, messages: Sequence[Any], overhead: int
 ) -> tuple[Thread, History]:
-    seat = unplaced(agent, caller)
-    given = replace(seat.read(messages), overhead=overhead)
-    seat.refresh()
-    return seat.thread, given
+    chat = unplaced(agent, caller)
+    given = replace(chat.read(messages), overhead=overhead)
+    chat.refresh()
+    return chat.thread, given
 
 
 def _locate(
     agent: Agent, caller: Caller, like: Thread, given: History
-) -> tuple[Seat, Placed, bool]:
+) -> tuple[ActiveChat, Placed, bool]:
     """The conversation, the history's place in it, and whether it is a new branch of another."""
     found = _conversation(agent, caller, like, given)
-    seat, placed = Seat(agent, found.thread, agent.db), found.placed
+    chat, placed = ActiveChat(agent, found.thread), found.placed
     if caller.speaker.role == "stranger":
         # Only now is it known whose memory this is, and refreshing it can withdraw old notes.
         known = found.known or found.thread
-        Seat(agent, known, agent.db).refresh()
+        ActiveChat(agent, known).refresh()
         if placed:
             placed = replace(placed, earlier=injections.at_chains(agent.db, known, placed.chains))
-    return seat, placed or _place(seat, caller, given), found.branches
+    return chat, placed or _place(chat, caller, given), found.branches
 
 
 def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) -> Found:
@@ -157,27 +157,27 @@ def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) ->
     return Found(replace(thread, id=f"{thread.id} in {thread.scope or 'no scope'}"))
 
 
-def _place(seat: Seat, caller: Caller, given: History) -> Placed:
-    placed = align(seat.db, seat.thread, given)
+def _place(chat: ActiveChat, caller: Caller, given: History) -> Placed:
+    placed = align(chat.db, chat.thread, given)
     if not caller.follows or not given.exchanges:
         return placed
-    head = turns.head(seat.db, seat.thread) if caller.follows == caller.conversation else None
+    head = turns.head(chat.db, chat.thread) if caller.follows == caller.conversation else None
     seed = f"{caller.follows} {head and head.id} {placed.chains[0]}"
     chains = given.chains(first=injections.digest(seed))
-    return Placed(given, chains, injections.at_chains(seat.db, seat.thread, chains))
+    return Placed(given, chains, injections.at_chains(chat.db, chat.thread, chains))
 
 
-def _copy_past(seat: Seat, branched: Placed) -> None:
+def _copy_past(chat: ActiveChat, branched: Placed) -> None:
     """A branch repeats the notes of the turns that it shares, but has no summary of another's."""
-    with seat.transaction():
+    with chat.transaction():
         for earlier in filter(None, branched.earlier[:-1]):
-            before.keep(seat, replace(earlier, awaiting=None))
+            before.keep(chat, replace(earlier, awaiting=None))
 
 
-def _follow_chosen_reply(seat: Seat, placed: Placed) -> None:
+def _follow_chosen_reply(chat: ActiveChat, placed: Placed) -> None:
     """The user may have gone back to an earlier draft of the last reply, or rewritten it."""
     injection = placed.earlier[-2] if len(placed.earlier) > 1 else None
-    turn = turns.at_chain(seat.db, seat.thread, injection.chain) if injection else None
+    turn = turns.at_chain(chat.db, chat.thread, injection.chain) if injection else None
     if not injection or not turn or turn.tool_calls or GAP in turn.user_text + turn.reply_text:
         return
     exchange = placed.history.exchanges[-2]
@@ -185,7 +185,7 @@ def _follow_chosen_reply(seat: Seat, placed: Placed) -> None:
     if chosen not in stored and stored not in chosen and redact(exchange.said) == turn.user_text:
         again = Turn(turn.user_text, chosen, turn.at, turn.model)
         if redact(chosen) != stored:
-            after.record(seat, again, relayed=injection)
+            after.record(chat, again, relayed=injection)
 
 
 def _storable(text: str) -> str:

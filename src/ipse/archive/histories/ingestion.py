@@ -11,15 +11,16 @@ from pathlib import Path
 
 from ipse import inputs
 from ipse.agent.agent import Agent
+from ipse.agent.job_queue import JobKind, Step
 from ipse.archive.histories import entries, formats
 from ipse.archive.histories.formats import Chat, Message, Note, digest
 from ipse.archive.records.kinds import UNREAD
 from ipse.errors import InputError
-from ipse.memory import fact_store, forget, learner
+from ipse.memory import fact_store, forget
+from ipse.memory.state import FORGET, LEARN
 from ipse.speaker import NO_SCOPE, OWNER
 from ipse.store import conversations, events, ingested, injections, jobs, turns
 from ipse.store.conversations import Thread
-from ipse.store.jobs import Job
 from ipse.store.memories import Namespace
 from ipse.store.turns import Turn
 from ipse.turn import after
@@ -107,10 +108,12 @@ def _store_note(agent: Agent, note: Note, choices: Choices, report: Report) -> N
         Namespace.stored(agent.id, user, choices.scope),
     )
     speaker = note.speaker and inputs.identifier(note.speaker, "its actor_id")
-    draft = fact_store.note(agent, namespace, text, "remembered", inputs.moment(note.at), speaker)
+    draft = fact_store.note(
+        agent.memory, namespace, text, "remembered", inputs.moment(note.at), speaker
+    )
     with agent.db.transaction(synced=False):
         if ingested.note(agent.db, agent.id, key) or choices.again:
-            fact_store.file(agent, draft)
+            fact_store.file(agent.memory, draft)
             report.memories += 1
             report.users[user] += 1
 
@@ -173,27 +176,23 @@ def _learn(agent: Agent, report: Report, progress: Progress) -> None:
     failures = events.counts(agent.db, agent.id).get("failure", 0)
     seen: set[int] = set()
 
-    def learn(job: Job) -> Callable[[], None]:
-        seen.add(job.id)
+    def learn(thread: Thread, turn: Turn) -> Step:
+        seen.add(turn.id)
         progress("Learning", len(seen), max(total, len(seen)))
         # A "forget that" in the history takes effect before anything later is learned.
-        forget.catch_up(agent, job.user_id)
-        store = learner.learn(agent, job)
-        thread, turn = (
-            conversations.of_turn(agent.db, job.turn_id),
-            turns.get(agent.db, job.turn_id),
-        )
+        agent.jobs.finish(FORGET, thread.speaker)
+        store = agent.jobs.kinds[LEARN].work(thread, turn)
 
         def finish() -> None:
-            store()
-            if thread and turn:
-                forget.queue_if_asked(agent, thread, turn)
+            if store:
+                store()
+            if forget.is_asked(turn):
+                jobs.add(agent.db, thread, FORGET, turn.id)
 
         return finish
 
-    agent.backlog.finish(ingested.JOB, learn, None)
-    for user in report.users:
-        forget.catch_up(agent, user)
+    agent.jobs.run(JobKind(ingested.JOB, learn))
+    agent.jobs.finish(FORGET)
     report.learned_from = len(seen)
     if events.counts(agent.db, agent.id).get("failure", 0) > failures:
         report.failed += 1

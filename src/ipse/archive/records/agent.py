@@ -14,7 +14,7 @@ from ipse.archive.records import rows, shapes
 from ipse.archive.records.fields import Field, Fields, merged, nullable
 from ipse.archive.report import Report
 from ipse.errors import InputError, PersonaError
-from ipse.memory.embedder import NONE
+from ipse.models.embedder import NONE
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.persona import letta
 from ipse.persona.formats import open_file

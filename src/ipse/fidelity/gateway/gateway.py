@@ -158,7 +158,7 @@ class Gateway:
         """To a standing other than hold. `denied` is the tool that it has just cost, if any."""
         agent = self._agent
         if agent and self._reanchor and now.is_current and now.run:
-            ask_for_rebase(agent, now.run.id)
+            ask_for_rebase(agent.monitor, now.run.id)
         if denied is not None or now.is_current:
             measured_as = now.run.agent if now.run else None
             name = agent.identity.last_seen.persona.name if agent else measured_as

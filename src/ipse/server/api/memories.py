@@ -47,7 +47,7 @@ class MemoriesQuery(PageQuery, PersonOrShared):
 def memories(context: Context, given: Annotated[MemoriesQuery, Query()]) -> MemoryPage:
     """A person's memories, the newest first."""
     agent, speaker, before = context.agent, context.speaker(given), given.place(_PLACE)
-    upkeep.refresh(agent, speaker.key, with_engine=False)
+    upkeep.refresh(agent.memory, speaker, with_engine=False)
     sieve = pages.Sieve(
         agent.id, speaker.key, given.scope, given.history, given.pinned, given.search
     )

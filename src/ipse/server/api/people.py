@@ -12,13 +12,12 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field, TypeAdapter
 
-from ipse.memory import recall_notes
-from ipse.memory.control import Relationship
+from ipse.affect.feelings import Relationship
 from ipse.server.access import ADMIN, APPLICATIONS
 from ipse.server.api.arguments import Id, PageQuery, Person, Search
 from ipse.server.api.context import Context
 from ipse.server.api.route import api_router, keys
-from ipse.speaker import OWNER
+from ipse.speaker import OWNER, Speaker
 from ipse.store import pages
 from ipse.turn import details
 
@@ -61,7 +60,8 @@ def people(context: Context, given: Annotated[PeopleQuery, Query()]) -> People:
     items = []
     for user in users:
         count, at = seen.get(user, (0, None))
-        state, last = recall_notes.relationship(agent, user, persona), at and details.moment(at)
+        state = agent.feelings.current(Speaker.stored(user), persona)
+        last = at and details.moment(at)
         standing = state.bond, state.mood, state.exchanges
         items.append(KnownPerson(user or None, user == OWNER.key, count, last or None, *standing))
     return People(items, following)

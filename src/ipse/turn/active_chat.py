@@ -1,4 +1,4 @@
-"""One conversation's place at an agent."""
+"""What each step of a turn works on: an agent, and one of its conversations."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,24 +13,17 @@ from ipse.memory import upkeep
 from ipse.store import injections, summaries
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
-from ipse.store.memories import Namespace
 
 
 @dataclass(frozen=True)
-class Seat:
-    """`db` holds this conversation's transcript: the home, or memory if it is off the record."""
-
+class ActiveChat:
     agent: Agent
     thread: Thread
-    db: Database
 
     @property
-    def namespace(self) -> Namespace:
-        return Namespace.of(self.thread)
-
-    @property
-    def on_the_record(self) -> bool:
-        return self.db is self.agent.db
+    def db(self) -> Database:
+        """Where its transcript is: in the home, or in memory if it is off the record."""
+        return self.agent.transcripts.of(self.thread.speaker)
 
     @contextmanager
     def transaction(self, *, synced: bool = True) -> Iterator[None]:
@@ -40,7 +33,7 @@ class Seat:
 
     def refresh(self) -> None:
         """Bring memory up to date before old notes are read, since that can withdraw some."""
-        upkeep.refresh(self.agent, self.thread.user, with_engine=False)
+        upkeep.refresh(self.agent.memory, self.thread.speaker, with_engine=False)
 
     def read(self, messages: Sequence[Any]) -> History:
         pinned = partial(injections.pinned_length, self.agent.db, self.agent.id)

@@ -2,14 +2,13 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ipse.errors import ModelError
 from ipse.models import encoder as encoders
-from ipse.store.notices import Notices
 
 Vector = NDArray[np.float32]
 NONE = "none"
@@ -17,9 +16,9 @@ _RETRY_SECONDS = 3600
 
 
 class Embedder:
-    def __init__(self, name: str | None, notices: Notices) -> None:
+    def __init__(self, name: str | None, warn: Callable[[str], None]) -> None:
         self.name = name or encoders.DEFAULT_ENCODER
-        self._notices = notices
+        self._warn = warn
         self._retry_at = math.inf if name == NONE else -math.inf
 
     @property
@@ -29,6 +28,11 @@ class Embedder:
     @property
     def is_available(self) -> bool:
         return self._encoder() is not None
+
+    @property
+    def fits_heads(self) -> bool:
+        """Whether this is the encoder that the shipped classifiers were fitted to, and it loads."""
+        return self.is_default and self.is_available
 
     @property
     def is_multilingual(self) -> bool:
@@ -48,7 +52,7 @@ class Embedder:
             return encoders.load_encoder(self.name)
         except ModelError as error:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
-            self._notices.tell_once("recall", f"Recall uses keywords only, for now. {error}")
+            self._warn(f"Recall uses keywords only, for now. {error}")
             return None
 
     def stored(self, vector: Vector | None) -> tuple[str | None, bytes | None]:

@@ -1,0 +1,131 @@
+"""One agent's stored feelings: its bond with each person, their moments, and its skills."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from ipse import affect, note
+from ipse.affect import Appraisal, Moment
+from ipse.models.embedder import Embedder
+from ipse.note import Kind, Note
+from ipse.persona import Persona
+from ipse.speaker import Speaker
+from ipse.store import feelings, ingested
+from ipse.store.conversations import Thread
+from ipse.store.database import Database
+from ipse.store.memories import Namespace
+from ipse.store.turns import Turn
+
+_ARC_POINTS, _ARC_REACH = 10, 2000
+_QUOTED = 200
+_GRIEF = -0.6
+
+
+@dataclass(frozen=True)
+class Relationship:
+    """How the agent stands with one user. Levels run from 0 to 100.
+
+    `signals` is what compacted turns showed: the agent's `voice`, `preferences` and `shifts`.
+    """
+
+    bond: float
+    trust: float
+    familiarity: float
+    mood: str
+    energy: float
+    social_battery: float
+    exchanges: int
+    arc: tuple[Moment, ...]
+    skills: dict[str, int]
+    signals: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Message:
+    """A user's own words, how they feel, how much they confide, and the work that they ask for."""
+
+    words: str
+    appraisal: Appraisal
+    disclosure: float
+    skill: str | None
+
+
+class Feelings:
+    def __init__(self, db: Database, soul_id: str, embedder: Embedder) -> None:
+        self._db = db
+        self._soul_id = soul_id
+        self._embedder = embedder
+
+    def appraise(self, text: str) -> Appraisal:
+        by_meaning = self._embedder.fits_heads
+        return affect.appraise(text) if by_meaning else affect.appraise_words(text)
+
+    def record(self, thread: Thread, turn: Turn, message: Message, persona: Persona) -> None:
+        """Keep a turn's moment and skill, and move the bond. A redone turn does not move it."""
+        if turn.replaces_id:
+            feelings.drop_turn(self._db, turn.replaces_id)
+        if not message.words:
+            return
+        at, felt = turn.at.timestamp(), message.appraisal
+        if affect.is_felt(felt):
+            moment = Moment(at, felt.emotion, felt.valence, felt.arousal, message.words[:_QUOTED])
+            feelings.add_moment(self._db, thread, turn.id, asdict(moment))
+        if message.skill:
+            feelings.add_skill_use(self._db, thread, turn.id, message.skill)
+        before = self.stored(thread.speaker)
+        # An old history must not set the mood of a relationship that has since moved on.
+        if not turn.replaces_id and not (ingested.is_ingested(turn) and at < (before.last_at or 0)):
+            state = affect.after_exchange(
+                before, felt, disclosure=message.disclosure, at=at, ocean=persona.ocean
+            )
+            feelings.set_relationship(self._db, self._soul_id, thread.user, asdict(state))
+
+    def stored(self, speaker: Speaker) -> affect.Relationship:
+        """The bond and mood as the last exchange left them."""
+        return affect.Relationship(**feelings.relationship(self._db, self._soul_id, speaker.key))
+
+    def current(self, speaker: Speaker, persona: Persona) -> affect.Relationship:
+        """The bond and mood after the rest since the last exchange."""
+        return affect.rested(self.stored(speaker), now=time.time(), ocean=persona.ocean)
+
+    def arc(self, speaker: Speaker) -> list[Moment]:
+        rows = feelings.moments(self._db, Namespace(self._soul_id, speaker), _ARC_REACH)
+        return affect.arc([Moment(**row) for row in rows], _ARC_POINTS)
+
+    def relationship(
+        self, speaker: Speaker, persona: Persona, signals: dict[str, list[str]]
+    ) -> Relationship:
+        state = self.current(speaker, persona)
+        uses = feelings.skill_uses(self._db, self._soul_id, speaker.key)
+        return Relationship(
+            bond=state.bond,
+            trust=state.trust,
+            familiarity=state.familiarity,
+            mood=state.mood,
+            energy=state.energy,
+            social_battery=state.social_battery,
+            exchanges=state.exchanges,
+            arc=tuple(self.arc(speaker)),
+            skills={skill: level for skill, n in uses.items() if (level := affect.skill_level(n))},
+            signals=signals,
+        )
+
+    def guidance(
+        self, speaker: Speaker, persona: Persona, shown: str, *, is_opening: bool
+    ) -> list[Note]:
+        """How close and in what mood to be, unless the notes that were `shown` say so."""
+        state = self.current(speaker, persona)
+        if not is_opening:
+            # A mood is news only when it is carried over: from here on the model sees its causes.
+            state = replace(state, mood="neutral")
+        text = affect.guidance(state, shows_tiredness=persona.shows_tiredness)
+        return [Note(Kind.GUIDANCE, text, "the relationship")] if text and text not in shown else []
+
+
+def arc_notes(arc: Sequence[Moment]) -> list[Note]:
+    return [Note(Kind.FEELING, line, note.ARC) for line in affect.describe_arc(arc, time.time())]
+
+
+def shows_grief(text: str) -> bool:
+    felt = affect.appraise_words(text)
+    return felt.emotion in ("sadness", "fear") and felt.valence <= _GRIEF

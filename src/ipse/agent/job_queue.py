@@ -1,0 +1,159 @@
+"""Work that follows a turn, off the reply's path. It is queued in the store, to outlast a crash."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from ipse.errors import StoreError
+from ipse.speaker import Speaker
+from ipse.store import conversations, jobs, turns
+from ipse.store.conversations import Thread
+from ipse.store.database import Database
+from ipse.store.jobs import Job
+from ipse.store.notices import Notices, log
+from ipse.store.turns import Turn
+
+ORPHAN_SECONDS = 15.0
+
+Step = Callable[[], "Step | None"]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`work` does the slow part, and returns the step that stores its result, if there is one.
+
+    That step runs in the transaction that removes the job, so even if two processes both start a
+    job, only one result is kept. It may return another step, to run once others can see the result.
+    `is_due` says whether a new turn needs the job. Exit does not wait for one that `calls_model`.
+    """
+
+    name: str
+    work: Callable[[Thread, Turn], Step | None]
+    is_due: Callable[[Turn], bool] = lambda turn: False
+    calls_model: bool = False
+
+
+class JobQueue:
+    """One agent's jobs. Those of a kind that is not in `kinds` stay queued."""
+
+    def __init__(self, db: Database, soul_id: str, notices: Notices) -> None:
+        self.kinds: dict[str, JobKind] = {}
+        self._db = db
+        self._soul_id = soul_id
+        self._notices = notices
+        self._state = threading.Lock()
+        self._running: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._workers: dict[str, threading.Thread] = {}
+        self._wanted: set[str] = set()
+
+    def register(self, *kinds: JobKind) -> None:
+        self.kinds |= {kind.name: kind for kind in kinds}
+
+    def add(self, thread: Thread, turn: Turn) -> list[str]:
+        """Queue a new turn's jobs, in its transaction. Returns the kinds to `start` after that.
+
+        They include all that call a model, since an earlier process may have left some undone.
+        """
+        due = [name for name, kind in self.kinds.items() if kind.is_due(turn)]
+        for name in due:
+            jobs.add(self._db, thread, name, turn.id)
+        return [name for name, kind in self.kinds.items() if name in due or kind.calls_model]
+
+    def start(self, names: Iterable[str]) -> None:
+        """Have a thread for each of these kinds do all its jobs."""
+        with self._state:
+            for kind in filter(None, map(self.kinds.get, names)):
+                self._wanted.add(kind.name)
+                if kind.name not in self._workers:
+                    self._workers[kind.name] = worker = threading.Thread(
+                        target=self._serve,
+                        args=(kind,),
+                        name=f"ipse-{kind.name}",
+                        daemon=kind.calls_model,
+                    )
+                    worker.start()
+
+    def finish(self, name: str, speaker: Speaker | None = None) -> None:
+        """Do the jobs of one person, or of all, in this thread. A claimed one is waited for."""
+        if kind := self.kinds.get(name):
+            self.run(kind, speaker)
+
+    def run(self, kind: JobKind, speaker: Speaker | None = None) -> None:
+        """`finish`, for a kind that no background thread may take."""
+        user = speaker.key if speaker else None
+        while job := jobs.oldest(self._db, self._soul_id, kind.name, user):
+            self._do_next(kind, job.user_id, wait=True)
+
+    def close(self) -> None:
+        """Wait for local work. What needs a model stays queued for the next opening."""
+        with self._state:
+            workers = [worker for worker in self._workers.values() if not worker.daemon]
+        for worker in workers:
+            worker.join()
+
+    def _serve(self, kind: JobKind) -> None:
+        while True:
+            with self._state:
+                if kind.name not in self._wanted:
+                    del self._workers[kind.name]
+                    return
+                self._wanted.discard(kind.name)
+            # The jobs stay queued, and the next caller to need them meets the same error.
+            with suppress(StoreError):
+                self._do_unclaimed(kind)
+
+    def _do_unclaimed(self, kind: JobKind) -> None:
+        """Whoever holds a user's claim looks again after letting go, so goes on to later jobs."""
+        claimed: list[str] = []
+        while job := jobs.oldest_of_others(self._db, self._soul_id, kind.name, claimed):
+            if not self._do_next(kind, job.user_id, wait=False):
+                claimed.append(job.user_id)
+
+    def _do_next(self, kind: JobKind, user: str, *, wait: bool) -> bool:
+        """A claim is on all of a user's jobs of one kind, since they must be done in order."""
+        with self._db.lock("job", self._soul_id, kind.name, user, wait=wait) as is_ours:
+            if is_ours:
+                with self._running[kind.name]:
+                    if job := jobs.oldest(self._db, self._soul_id, kind.name, user):
+                        self._attempt(kind, job)
+            return is_ours
+
+    def _attempt(self, kind: JobKind, job: Job) -> None:
+        try:
+            thread = conversations.of_turn(self._db, job.turn_id)
+            turn = turns.get(self._db, job.turn_id)
+            store = kind.work(thread, turn) if thread and turn else None
+            with self._db.transaction(user=job.user_id):
+                sequel = store() if jobs.take(self._db, job) and store else None
+            if sequel:
+                sequel()
+        except StoreError:
+            raise
+        except Exception as error:  # noqa: BLE001 (one bad turn must not stop all that follow it)
+            log.debug("The %s step failed", kind.name, exc_info=True)
+            jobs.count_failure(self._db, job)
+            message = f"The {kind.name} step failed on turn {job.turn_id} ({type(error).__name__})."
+            self._notices.tell(
+                "failure", f"{message} `ipse memory consolidate` tries again.", job.user_id
+            )
+
+
+@contextmanager
+def adopt_orphans(queues: Sequence[JobQueue]) -> Iterator[None]:
+    """Within this block, take over the jobs of a process that died, even while no request comes."""
+    stop = threading.Event()
+
+    def poll() -> None:
+        while not stop.wait(ORPHAN_SECONDS):
+            for queue in queues:
+                queue.start(queue.kinds)
+
+    thread = threading.Thread(target=poll, name="ipse-orphans")
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,50 @@
+"""The job in which a cognitive engine reads a turn again, and may add facts."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from ipse.memory import cognition, fact_store, learner
+from ipse.memory.cognition import CognitiveEngine
+from ipse.memory.engines import EngineLoop
+from ipse.memory.state import AgentMemory
+from ipse.store import memories
+from ipse.store.conversations import Thread
+from ipse.store.notices import log
+from ipse.store.turns import Turn
+
+
+def think(
+    memory: AgentMemory,
+    engine: CognitiveEngine,
+    loop: EngineLoop,
+    thread: Thread,
+    turn: Turn,
+    feeling: learner.Feeling,
+) -> Callable[[], None] | None:
+    """Ask the engine, and return the step that stores its facts."""
+    if turn.replaced:
+        return None
+    local = learner.extract(memory, thread, turn, feeling)
+    temper = learner.temper(memory, feeling)
+    try:
+        found = loop.run(cognition.reread(engine, local, at=turn.at, temper=temper))
+    except Exception as error:  # noqa: BLE001 (the engine is the caller's code)
+        log.info("The engine failed on turn %s: %s", turn.id, error)
+        message = (
+            f"The engine gave no usable answer on turn {turn.id} ({type(error).__name__}),"
+            " so the local reading of it stands."
+        )
+        return partial(memory.notices.tell, "engine", message, thread.user)
+    added = replace(found, facts=found.facts[len(local.facts) :], remarks=())
+    drafts = learner.draft(memory, thread, turn, added, feeling).drafts
+
+    def store() -> None:
+        # Each takes the place of its remark, so what was forgotten meanwhile stays forgotten.
+        remarks = {record.text: record for record in memories.from_turn(memory.db, turn.id)}
+        for draft, words in drafts:
+            if words in remarks:
+                learner.withdraw(memory.db, remarks[words], turn.id)
+                fact_store.file(memory, draft, (turn.id, words))
+
+    return store

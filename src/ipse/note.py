@@ -1,0 +1,31 @@
+"""A note: one line for the model to read beside the newest message."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+# The sources of notes that quote the transcript and not a memory. Forgetting blanks them all.
+ARC = "the emotional arc"
+QUOTED_REPLY = "an earlier reply"
+RETOLD = "messages from before a rebase"
+QUOTING_SOURCES = frozenset({ARC, QUOTED_REPLY, RETOLD})
+
+
+class Kind(Enum):
+    """Kinds of note, in the order that the model reads them."""
+
+    LORE = auto()
+    MEMORY = auto()
+    FEELING = auto()
+    INSTRUCTION = auto()
+    GUIDANCE = auto()
+    CORRECTION = auto()
+    LANGUAGE = auto()
+
+
+@dataclass(frozen=True)
+class Note:
+    """`source` says where the note came from, without repeating its words."""
+
+    kind: Kind
+    text: str
+    source: str
