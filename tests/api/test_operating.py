@@ -141,6 +141,24 @@ def test_it_finishes_a_stream_when_told_to_stop_and_logs_no_words(soul_file, ups
         assert soul.relationship(user="walter").exchanges == 1
 
 
+@pytest.mark.sqlite_only
+def test_it_stops_though_a_turn_waits_on_a_silent_upstream(soul_file, upstream, monkeypatch):
+    upstream.pause_after, upstream.replies = 1, ["Axolotls never grow up."]
+    monkeypatch.setenv("IPSE_EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("IPSE_SHUTDOWN_SECONDS", "1")
+    given = [soul_file, "--upstream", upstream.url, "--port", "0"]
+    command, body = [sys.executable, "-m", "ipse", "serve", *given], {"text": "Hi", "stream": True}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1].removesuffix("/v1") + "/api/souls/mira/say"
+            with httpx2.stream("POST", url, json=body | {"user": "a"}, timeout=60, trust_env=False):
+                server.send_signal(signal.SIGTERM)
+                assert server.wait(20) == 0
+        finally:
+            server.kill()
+            upstream.resume.set()
+
+
 def wait_until_closed(port):
     for _ in range(2000):
         with socket.socket() as probe:

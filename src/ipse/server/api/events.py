@@ -2,24 +2,22 @@
 
 import asyncio
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any
 
-from anyio import CapacityLimiter, from_thread, to_thread
 from fastapi import Response
 from pydantic_core import to_jsonable_python
 from starlette.types import Message, Receive, Scope, Send
 
 from ipse.errors import IpseError
-from ipse.server.api.route import THREADS
+from ipse.server.api.threads import Threads
 from ipse.server.protected_route import problem
 from ipse.server.request_checks import as_refusal
 from ipse.wire.sse import encoded
 
 _HEADERS = [(b"content-type", b"text/event-stream"), (b"x-accel-buffering", b"no")]
-_BODY: dict[str, Any] = {"type": "http.response.body"}
-_THREADS = CapacityLimiter(THREADS)
+_THREADS = Threads()
 
 
 class EventStream(Response):
@@ -34,30 +32,35 @@ class EventStream(Response):
         self._events, self._gone = events, threading.Event()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        loop = asyncio.get_running_loop()
+
+        async def sending(message: Message) -> None:
+            await send(message)
+
+        def send_and_wait(message: Message) -> None:
+            asyncio.run_coroutine_threadsafe(sending(message), loop).result()
+
         # The body has been read, so the next message from the client can only be its leaving.
         leaving = asyncio.ensure_future(receive())
         leaving.add_done_callback(lambda _: self._gone.set())
         try:
-            await to_thread.run_sync(self._send_all, send, abandon_on_cancel=True, limiter=_THREADS)
+            await _THREADS.run(lambda: self._send_all(send_and_wait))
         finally:
             leaving.cancel()
-        await send(_BODY)
+        await send({"type": "http.response.body"})
 
-    def _send_all(self, send: Send) -> None:
-        async def pass_on(message: Message) -> None:
-            await send(message)
-
-        def write(event: Any) -> None:
-            data = encoded(to_jsonable_python(event), named=False)
-            from_thread.run(pass_on, _BODY | {"body": data, "more_body": True})
-
-        start: Message = {"type": "http.response.start", "status": 200, "headers": [*_HEADERS]}
+    def _send_all(self, send: Callable[[Message], None]) -> None:
         with closing(self._events) as events:
             event = next(events)
-            from_thread.run(pass_on, start)
+            send({"type": "http.response.start", "status": 200, "headers": [*_HEADERS]})
             try:
                 while event is not None and not self._gone.is_set():
-                    write(event)
+                    send(_chunk(event))
                     event = next(events, None)
             except IpseError as error:
-                write(problem(as_refusal(error)))
+                send(_chunk(problem(as_refusal(error))))
+
+
+def _chunk(event: Any) -> Message:
+    body = encoded(to_jsonable_python(event), named=False)
+    return {"type": "http.response.body", "body": body, "more_body": True}

@@ -5,7 +5,6 @@ from functools import partial, wraps
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -13,12 +12,11 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 from ipse.errors import InputError
+from ipse.server.api.threads import Threads
 from ipse.server.request_checks import RefusalError
 from ipse.store.access_keys import Scope
 from ipse.wire.values import dumped
 
-# A turn holds its thread while the model writes, and must not use up those that check keys.
-THREADS = 200
 _SCOPES = "x-key-scopes"
 
 
@@ -109,11 +107,10 @@ def _invalid(location: Sequence[int | str], cause: str) -> InputError:
 
 
 def _in_own_threads(endpoint: Callable[..., Any]) -> Callable[..., Any]:
-    threads = CapacityLimiter(THREADS)
+    threads = Threads()
 
     @wraps(endpoint)
     async def run(**arguments: Any) -> Any:
-        call = partial(endpoint, **arguments)
-        return await to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
+        return await threads.run(partial(endpoint, **arguments))
 
     return run
