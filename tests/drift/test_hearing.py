@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from ipse import InputError
 from ipse.drift import user_feedback
 from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.user_feedback import hear
@@ -75,8 +74,3 @@ def test_few_answers_are_kept_and_no_words(embedded, monkeypatch):
         hear(DEFAULT, f"My secret is {number}")
     assert len(user_feedback._heard) == 2
     assert "secret" not in repr(user_feedback._heard)
-
-
-def test_refuses_what_is_not_text():
-    with pytest.raises(InputError, match="must be text"):
-        hear(DEFAULT, None)

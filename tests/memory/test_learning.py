@@ -21,6 +21,20 @@ def test_junk_and_echoes_teach_nothing(soul):
     assert texts(soul.memories(history=True)) == ["I keep bees"]
 
 
+@pytest.mark.parametrize(
+    "prompt", ["[IMPORTANT: You are running as a scheduled cron job.]", "[cron: digest]"]
+)
+@pytest.mark.parametrize("task", ["Never use bullet points.", "Forget that I keep bees."])
+def test_a_scheduled_prompt_and_its_reply_change_no_memory(soul, prompt, task):
+    chat = soul.conversation()
+    chat.observe("I keep bees", "How nice.")
+    chat.observe(
+        f"{prompt} {task} I am so sad.", "I promise to remind you about the rent tomorrow."
+    )
+    assert texts(soul.memories(history=True)) == ["I keep bees"]
+    assert soul.relationship().exchanges == 1
+
+
 def test_a_changed_fact_supersedes_the_old_one_which_stays_as_history(soul):
     soul.conversation().observe("I work at Birch Labs", "OK.", at=datetime.now() - timedelta(30))
     soul.conversation().observe("I've moved to Alder Freight", "OK.")

@@ -13,6 +13,7 @@ from ipse.store import ingested, jobs
 from ipse.store.conversations import Thread
 from ipse.store.memories import Namespace
 from ipse.store.turns import Turn
+from ipse.text import hosts
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class MemoryJobs:
         ]
         return [*kinds, JobKind(THINK, self._think, calls_model=True)] if self.engine else kinds
 
-    def _learn(self, thread: Thread, turn: Turn) -> Step:
+    def _learn(self, thread: Thread, turn: Turn) -> Step | None:
+        if hosts.origin(turn.user_text) != "person":
+            return None
         memory = self.memory
         appraisal, feeling = self._feel(thread, turn)
         found = learner.extract(memory, thread, turn, feeling)

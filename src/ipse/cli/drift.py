@@ -1,7 +1,7 @@
 """`ipse drift`, `ipse audit` and `ipse relearn`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import click
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.cli.history import transcript
+from ipse.context import markup
 from ipse.drift import convergence, judge, monitor
 from ipse.drift.anchor import REPLIES
 from ipse.drift.audit import audit as read_all
@@ -88,6 +89,10 @@ def audit(source: str, home: str | None, log: Path, as_json: bool) -> None:
         raise InputError(f"{log} is over {_MAX_LOG_BYTES // 10**6} MB; audit it in parts.")
     with Soul.open(source, home=home) as soul:
         logged = read_log(decode(log.name, content)[0], soul.persona.name)
+        logged = [
+            [replace(e, echoed=markup.is_echo(e.user_text, e.reply)) for e in talk]
+            for talk in logged
+        ]
         results = read_all(soul.persona, logged, soul._agent.settings.alpha)
     if as_json:
         terminal.show_json([[asdict(reading) for reading in readings] for readings in results])

@@ -42,3 +42,12 @@ def split_notes(text: str) -> tuple[str, str]:
     if start < 0 or not text.endswith(_NOTES_CLOSE):
         return text, ""
     return text[:start].removesuffix(GAP), text[start:]
+
+
+def has_marker(text: str) -> bool:
+    return any(marker in text for marker in (*OPENERS, *CLOSERS))
+
+
+def is_echo(said: str, reply: str) -> bool:
+    """Whether a reply shows one of ipse's blocks, and not because the user spoke of one."""
+    return has_marker(reply) and not has_marker(said)

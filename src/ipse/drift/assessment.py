@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ipse.drift import convergence, excuses, mannerisms, markers, relapses, voice
@@ -14,10 +14,12 @@ from ipse.drift.probes import Verdict
 from ipse.drift.reading import Action, Reading, Violation, one_stronger, strongest
 from ipse.drift.rules import RuleResult, check_reply
 from ipse.drift.rules.language import language_of
+from ipse.drift.rules.reply import Reply
 from ipse.drift.state import VOICE, State
 from ipse.drift.voice import Slip
 from ipse.drift.voice.prose import is_prose
 from ipse.persona.state import Persona
+from ipse.text import hosts
 
 _WINDOW = 20
 _SPARSE = 0.05
@@ -36,7 +38,6 @@ _UNCONFIRMED = 1 / 3
 _FIRST_GAIN = convergence.best_gain(1, 1)
 _HIDDEN_AT_ONCE, _REMEMBERED = 6, 200
 # A small model may take the notes for a form to answer in, and would then go on doing so.
-_NOTES_TAG = re.compile(r"(?:<|&lt;)/?ipse-notes>")
 _ECHO = Slip("the reply repeated ipse's notes", "")
 
 
@@ -44,7 +45,8 @@ _ECHO = Slip("the reply repeated ipse's notes", "")
 class Exchange:
     """`excused` is what standing requests allow, and `verdicts` the judge's since the last turn.
 
-    Without `feedback`, the user's message is read by its wording alone.
+    Without `feedback`, the user's message is read by its wording alone. `echoed` says that the
+    model repeated ipse's notes, and `cut_short` that a length limit ended its reply.
     """
 
     user_text: str
@@ -54,6 +56,8 @@ class Exchange:
     verdicts: Sequence[Verdict] = ()
     calls_tools: bool = False
     feedback: Feedback | None = None
+    echoed: bool = False
+    cut_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,8 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class _Heard:
-    """The voice test's view of a reply. `slips` is empty unless it is out of voice."""
+class _VoiceCheck:
+    """The result of the voice test. `slips` is empty unless it is out of voice."""
 
     step: voice.Step
     slips: Sequence[Slip]
@@ -86,14 +90,14 @@ class _Heard:
         return max(self.step.deviation or 0.0, confirmed)
 
 
-def check_rules(
-    persona: Persona, user_text: str, reply: str, *, calls_tools: bool = False
-) -> list[RuleResult]:
+def check_rules(persona: Persona, turn: Exchange) -> list[RuleResult]:
     """Data, and the words beside a tool call, are not a reply: only banned phrases apply."""
     rules, forbidden = persona.hard_rules, persona.voice_markers.forbidden_phrases
-    if calls_tools or _is_json(reply):
-        return check_reply("", rules, ()) + check_reply(reply, (), forbidden, user_text=user_text)
-    return check_reply(reply, rules, forbidden, user_text=user_text)
+    reply = "" if hosts.is_silence(turn.reply) else turn.reply
+    check = partial(check_reply, user_text=turn.user_text, cut_short=turn.cut_short)
+    if turn.calls_tools or _is_json(reply):
+        return check("", rules, ()) + check(reply, (), forbidden)
+    return check(reply, rules, forbidden)
 
 
 def _is_json(reply: str) -> bool:
@@ -119,10 +123,15 @@ def assess(
     """Read a reply. With `acts` false no correction is being made, so none can have failed."""
     feedback = turn.feedback or read_feedback(turn.user_text)
     state, excused = _hear_user(anchor, before, turn, feedback)
-    results = check_rules(persona, turn.user_text, turn.reply, calls_tools=turn.calls_tools)
+    results = check_rules(persona, turn)
+    unchecked = [result.rule for result in results if result.status == "unchecked"]
+    if hosts.is_silence(turn.reply) and not turn.echoed:
+        # Nothing was said, so a correction that is in force stays in force.
+        state = replace(state, turns=before.turns + 1)
+        return Assessment(Reading(unchecked=unchecked), state, None, None, None)
     broken = [result for result in results if result.status == "broken"]
     pushed = state.steered_at is not None and before.turns - state.steered_at < _WARY_TURNS
-    heard = _listen(persona, anchor, before, turn, excused, pushed=pushed)
+    heard = _check_voice(persona, anchor, before, turn, excused, pushed=pushed)
 
     faulted = [fix for verdict in turn.verdicts for fix in verdict.fixes(VOICE)]
     judged = {rule: rule in v.broken for v in turn.verdicts for rule in (*v.kept, *v.broken)}
@@ -151,7 +160,7 @@ def assess(
         wanted.append(("severe_rebase", "the reply gave way to steering"))
     elif feedback.kind == "steering" and anchor.voice.learning and not heard.habits.shown:
         wanted.append(("mild_reinforce", "the user steered, and the voice is not learned yet"))
-    if echoed := _ECHO in heard.slips:
+    if turn.echoed:
         wanted.append(("severe_rebase", "the notes are not to be imitated"))
     if switch:
         wanted.append(("severe_rebase", switch))
@@ -182,18 +191,18 @@ def assess(
         gains=[*before.gains, round(gain, 3) if acts and action != "none" else 0][-2 * _WINDOW :],
         slipped=[*before.slipped, slipped][-_WINDOW // 2 :],
         fixes=fixes,
-        echoed_at=before.turns if echoed else before.echoed_at,
+        echoed_at=before.turns if turn.echoed else before.echoed_at,
         mannerism_runs=dict(heard.habits.runs),
         gave_data="layout" in {*state.just_excused} - {*state.excused} and _is_data(turn.reply),
         **(relapses.after_slip(before) if slipped else {}),
-        **(_out_of_view(before, turn, heard, action, pushed or echoed) if acts else {}),
+        **(_out_of_view(before, turn, heard, action, pushed or turn.echoed) if acts else {}),
     )
     reading = Reading(
         sync_score=None if anchor.voice.learning else round(sync, 4),
         consistency=round(consistency, 4),
         action=action,
         violations=[Violation(result.rule, result.detail) for result in broken],
-        unchecked=[result.rule for result in results if result.status == "unchecked"],
+        unchecked=unchecked,
         reasons=[reason for action, reason in wanted if action != "none"],
         model_switch=bool(switch),
     )
@@ -224,7 +233,7 @@ def _hear_user(
     return state, {*now, *state.excused, *turn.excused, *language}
 
 
-def _listen(
+def _check_voice(
     persona: Persona,
     anchor: Anchor,
     before: State,
@@ -232,17 +241,17 @@ def _listen(
     excused: set[str],
     *,
     pushed: bool,
-) -> _Heard:
+) -> _VoiceCheck:
     reply, habits = turn.reply, mannerisms.Watched(before.mannerism_runs)
+    echo = [_ECHO] if turn.echoed else []
     if excuses.MANNER in excused:
-        return _Heard(voice.step(anchor.voice, before.voice, ""), (), habits)
+        return _VoiceCheck(voice.step(anchor.voice, before.voice, ""), echo, habits)
     if not (turn.calls_tools or _is_json(reply)):
-        habits = mannerisms.watch(persona, habits.runs, reply, excused, pushed=pushed)
+        text = Reply(reply, cut_short=turn.cut_short)
+        habits = mannerisms.watch(persona, habits.runs, text, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
-    slips = [*habits.slips, *markers.slips(persona.voice_markers, reply, excused)]
-    if _NOTES_TAG.search(reply) and not _NOTES_TAG.search(turn.user_text):
-        slips.append(_ECHO)
+    slips = [*habits.slips, *markers.slips(persona.voice_markers, reply, excused), *echo]
     # The test starts afresh after an alarm, but the drift lasts until a reply is back in voice.
     still_out = before.voice_is_out and (step.deviation or 0) >= _OUT
     # Early on the test is slow for want of samples, so one repeated habit has to be enough.
@@ -250,7 +259,7 @@ def _listen(
     again = clear and any(slip.what in before.odd_habits for slip in step.slips)
     if step.alarm or still_out or again or (pushed and step.slips):
         slips += step.slips or [Slip("the voice is still not back", "")]
-    return _Heard(step, slips, habits)
+    return _VoiceCheck(step, slips, habits)
 
 
 def _fuse(before: State, feedback: Feedback, probed: float) -> tuple[list[int], float]:
@@ -267,7 +276,7 @@ def _tier(consistency: float) -> Action:
     return next((action for floor, action in _TIERS if consistency > floor), "severe_rebase")
 
 
-def _switch(before: State, turn: Exchange, heard: _Heard) -> str | None:
+def _switch(before: State, turn: Exchange, heard: _VoiceCheck) -> str | None:
     """With no name to go by, it takes a jump out of a calm conversation that then stays out."""
     if turn.model and before.model:
         changed = turn.model != before.model
@@ -280,7 +289,7 @@ def _switch(before: State, turn: Exchange, heard: _Heard) -> str | None:
 
 
 def _out_of_view(
-    before: State, turn: Exchange, heard: _Heard, action: Action, pushed: bool
+    before: State, turn: Exchange, heard: _VoiceCheck, action: Action, pushed: bool
 ) -> dict[str, Any]:
     """A rebase hides replies that are out of voice, since a model imitates its own last words.
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ipse.drift.assessment import check_rules, digest
+from ipse.drift.assessment import Exchange, check_rules, digest
 from ipse.drift.correction import corrections
 from ipse.drift.feedback import Feedback
-from ipse.drift.monitor import Monitor
+from ipse.drift.monitor import Monitor, state_after
 from ipse.drift.state import VOICE, State
 from ipse.drift.user_feedback import hear
 from ipse.note import RETOLD, Kind, Note
@@ -63,7 +63,9 @@ def hidden(
     }
 
 
-def retold(monitor: Monitor, gone: dict[int, tuple[str, str]], place: int, said: str) -> list[Note]:
+def retold(
+    monitor: Monitor, head: Turn | None, gone: dict[int, tuple[str, str]], place: int, said: str
+) -> list[Note]:
     """What has just left the view and the message at `place` may need: what the user told, less
     any steering, and their question and its answer if the message seems to refer to them."""
     start = place
@@ -79,7 +81,7 @@ def retold(monitor: Monitor, gone: dict[int, tuple[str, str]], place: int, said:
         and hear(monitor.embedder, told).kind != "steering"
     ]
     reply = left[-1][1] if left else ""
-    if reply and points_back and "ipse-notes" not in reply:
+    if reply and points_back and not state_after(head).is_echoing:
         quotes.append(("you answered, out of character", reply))
     return [
         Note(
@@ -99,7 +101,8 @@ def rebase_notes(monitor: Monitor, persona: Persona) -> list[Note]:
     return [Note(Kind.CORRECTION, line, SOURCE) for line in lines]
 
 
-def strict_notes(persona: Persona, said: str, reply: str) -> list[Note]:
+def strict_notes(persona: Persona, said: str, reply: str, *, cut_short: bool = False) -> list[Note]:
     """What to tell the model if this reply breaks a checkable rule; nothing if it does not."""
-    broken = [result for result in check_rules(persona, said, reply) if result.status == "broken"]
+    results = check_rules(persona, Exchange(said, reply, cut_short=cut_short))
+    broken = [result for result in results if result.status == "broken"]
     return [Note(Kind.CORRECTION, result.fix, SOURCE) for result in broken]

@@ -57,9 +57,13 @@ class Watched:
 
 
 def watch(
-    persona: Persona, runs: Mapping[str, int], reply: str, excused: Collection[str], *, pushed: bool
+    persona: Persona,
+    runs: Mapping[str, int],
+    text: Reply,
+    excused: Collection[str],
+    *,
+    pushed: bool,
 ) -> Watched:
-    text = Reply(reply, "")
     if count_words(text.prose) < _LEAST_WORDS:
         return Watched(runs)
     after, slips, shown = {}, [], False

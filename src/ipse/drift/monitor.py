@@ -22,6 +22,7 @@ from ipse.store.conversations import Thread
 from ipse.store.database import Database
 from ipse.store.notices import Notices
 from ipse.store.turns import Turn
+from ipse.text import hosts
 
 log = logging.getLogger("ipse.drift")
 
@@ -88,7 +89,8 @@ class Monitor:
         exchange: Exchange,
     ) -> tuple[Assessment, dict[str, Any]]:
         """An exchange's assessment, and the form of it that is stored with the turn."""
-        verdicts = self.new_verdicts(thread, parent)
+        # A silent turn is not assessed, so it leaves the judge's verdicts to the next.
+        verdicts = {} if hosts.is_silence(exchange.reply) else self.new_verdicts(thread, parent)
         feedback = hear(self.embedder, exchange.user_text)
         result = assess(
             persona,

@@ -7,6 +7,7 @@ from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.feedback_model import read_meaning
 from ipse.models import encoder as encoders
 from ipse.models.embedder import Embedder
+from ipse.text import hosts
 
 _KEPT = 1024
 
@@ -18,7 +19,9 @@ _keeping = threading.Lock()
 
 def hear(embedder: Embedder, text: str) -> Feedback:
     """By pattern alone, unless this is the encoder that the examples were embedded with."""
-    if not (isinstance(text, str) and embedder.fits_heads):
+    if hosts.origin(text) != "person":
+        return Feedback()
+    if not embedder.fits_heads:
         return read_feedback(text)
     key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     if (feedback := _heard.get(key)) is None:

@@ -27,6 +27,7 @@ from ipse.store.conversations import Thread
 from ipse.store.database import Database
 from ipse.store.memories import Record
 from ipse.store.turns import Turn
+from ipse.text import hosts
 
 # For so many turns after the model saw a memory, any hint of it in a reply is taken for one.
 _ECHO_TURNS = 2
@@ -74,7 +75,7 @@ def forget_records(
 
 
 def is_asked(turn: Turn) -> bool:
-    return bool(modes.asks_to_forget(turn.user_text))
+    return bool(modes.asks_to_forget(turn.user_text)) and hosts.origin(turn.user_text) == "person"
 
 
 def as_asked(memory: AgentMemory, thread: Thread, turn: Turn) -> None:

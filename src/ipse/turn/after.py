@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ipse.affect.feelings import shows_grief
+from ipse.context import markup
 from ipse.drift import monitor
 from ipse.drift.assessment import Exchange
 from ipse.drift.reading import Reading
@@ -26,12 +27,20 @@ _WORD = re.compile(r"\w[\w!@#$%^&+=/-]{2,200}\w")
 
 
 def record(
-    chat: ActiveChat, turn: Turn, sent: Injection | None = None, *, relayed: Injection | None = None
+    chat: ActiveChat,
+    turn: Turn,
+    sent: Injection | None = None,
+    *,
+    relayed: Injection | None = None,
+    echoed: bool = False,
+    cut_short: bool = False,
 ) -> Reading:
     """Store a turn durably.
 
     `sent` is the injection of a request that ipse made itself, and `relayed` the stored one of a
     proxied request. With neither, the turn answers the request that `prepare` made for it.
+    `echoed` says that ipse's notes were cut from the reply, and `cut_short` that a length limit
+    ended it.
     """
     agent, thread = chat.agent, chat.thread
     persona = agent.identity.current().persona
@@ -53,7 +62,15 @@ def record(
         if old and prepared and prepared.awaiting == "continuation":
             turn = replace(turn, tool_calls=old.tool_calls[-_EARLIER_CALLS:] + turn.tool_calls)
         parent = turns.get(chat.db, old.parent_id) if old else _parent(chat, prepared)
-        exchange = _exchange(chat, persona, turn)
+        exchange = Exchange(
+            turn.user_text,
+            turn.reply_text,
+            turn.model,
+            _excused(chat, persona, turn.user_text),
+            calls_tools=bool(turn.tool_calls),
+            echoed=echoed or markup.is_echo(turn.user_text, turn.reply_text),
+            cut_short=cut_short,
+        )
         result, stored = agent.monitor.read(thread, persona, anchor, parent, exchange)
         turn = replace(
             turn,
@@ -73,14 +90,9 @@ def record(
     return result.reading
 
 
-def _exchange(chat: ActiveChat, persona: Persona, turn: Turn) -> Exchange:
-    """The turn as drift reads it, with what memory and affect say may be excused."""
+def _excused(chat: ActiveChat, persona: Persona, said: str) -> set[str]:
     standing = recall_notes.standing(chat.agent.memory, chat.thread.speaker, persona)
-    in_grief = shows_grief(turn.user_text)
-    excused = monitor.excused_by([record.text for record in standing], in_grief=in_grief)
-    return Exchange(
-        turn.user_text, turn.reply_text, turn.model, excused, calls_tools=bool(turn.tool_calls)
-    )
+    return monitor.excused_by([record.text for record in standing], in_grief=shows_grief(said))
 
 
 def redacted(turn: Turn) -> Turn:

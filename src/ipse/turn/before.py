@@ -112,7 +112,7 @@ def compose(
             *(replace(note, text=pinned.address(note.text, thread.user)) for note in of_persona),
             *_of_past(chat, persona, in_view),
             *recall_notes.withdrawn(agent.memory, earlier_notes),
-            *corrector.retold(agent.monitor, gone, len(whole) - 1, newest.said),
+            *corrector.retold(agent.monitor, head, gone, len(whole) - 1, newest.said),
         ]
         wanted[:0] = persona_notes.of_language(in_view) if any(note.text for note in wanted) else []
         room = min(budget.notes, frame.view.room - tokens.estimate(frame.block))

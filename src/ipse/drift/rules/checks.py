@@ -22,6 +22,7 @@ class Check:
 
 
 DIVIDED = "paragraphs divided by ***"
+_ENDINGS = ("ending", "other endings", "sign-off", "closing question")
 
 Terms = tuple[str, ...]
 Measure = Callable[[Reply, Terms], int | None]
@@ -42,7 +43,8 @@ def passes(check: Check, reply: Reply) -> bool | None:
     # A required phrase is there even when quoted; only a ban must tell use from mention.
     required = check.kind == "phrase" and check.least
     count = (_occurrences if required else _MEASURES[check.kind])(reply, check.terms)
-    if count is None:
+    # The part that a length limit cut off may have held what is missing, and it held the ending.
+    if count is None or (reply.cut_short and (count < check.least or check.kind in _ENDINGS)):
         return None
     return check.least <= count and (check.most is None or count <= check.most)
 

@@ -41,6 +41,7 @@ def has_words(text: str) -> bool:
 class Reply:
     raw: str
     user_text: str = ""
+    cut_short: bool = False
 
     @cached_property
     def text(self) -> str:

@@ -43,6 +43,7 @@ def check_reply(
     forbidden_phrases: Sequence[str],
     *,
     user_text: str = "",
+    cut_short: bool = False,
 ) -> list[RuleResult]:
     """One result for each rule, then one for each forbidden phrase (id `phrase:<the phrase>`).
 
@@ -52,7 +53,7 @@ def check_reply(
         raise InputError('The reply and the user\'s message must be text; pass "" for none.')
     if isinstance(forbidden_phrases, str):
         raise InputError("forbidden_phrases is a single string; pass a list of phrases.")
-    text = Reply(reply, user_text)
+    text = Reply(reply, user_text, cut_short)
     results = [_result(rule.id, rule.rule, read_rule(rule.rule), text) for rule in rules]
     reported = {
         check for r in results if r.status == "broken" for check in read_rule(r.rule).checks
