@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import Query
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ipse.memory import records, tiers, upkeep
+from ipse.memory import listing, records
 from ipse.memory.entry import Memory
 from ipse.memory.tiers import Tier
 from ipse.server.access import APPLICATIONS
 from ipse.server.api.arguments import Id, PageQuery, Person, PersonOrShared, RowId, Search, Text
 from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
-from ipse.store import memories as stored
-from ipse.store import pages
 
 router = api_router()
 _PLACE = TypeAdapter(tuple[FiniteFloat, RowId])
@@ -46,19 +44,18 @@ class MemoriesQuery(PageQuery, PersonOrShared):
 @router.get("/memories", openapi_extra=keys(APPLICATIONS))
 def memories(context: Context, given: Annotated[MemoriesQuery, Query()]) -> MemoryPage:
     """A person's memories, the newest first."""
-    agent, speaker, before = context.agent, context.speaker(given), given.place(_PLACE)
-    upkeep.refresh(agent.memory, speaker, with_engine=False)
-    sieve = pages.Sieve(
-        agent.id, speaker.key, given.scope, given.history, given.pinned, given.search
+    agent = context.agent
+    found, counts = listing.newest(
+        agent.memory,
+        context.speaker(given),
+        tier=given.tier,
+        scope=given.scope,
+        history=given.history,
+        pinned=given.pinned,
+        contains=given.search,
+        before=given.place(_PLACE),
+        limit=given.limit + 1,
     )
-    counts: dict[Tier, int] = dict.fromkeys(get_args(Tier), 0)
-    wanted = []
-    for significance, count in pages.significances(agent.db, sieve).items():
-        counts[tier := tiers.tier(significance)] += count
-        wanted += [significance] * (given.tier in (None, tier))
-    if not wanted:
-        return MemoryPage([], None, counts)
-    found = pages.of_memories(agent.db, sieve, (min(wanted), max(wanted)), before, given.limit + 1)
     items, following = given.page(found, lambda record: (record.at, record.key))
     return MemoryPage([records.shown(agent.db, record) for record in items], following, counts)
 
@@ -137,8 +134,6 @@ def forget(context: Context, given: Forget) -> Memories:
 
 def _own_memory(context: Context, given: PersonOrShared, memory_id: str) -> str:
     """The id, if the memory is that person's. Another's is refused like one that does not exist."""
-    speaker = context.speaker(given)
-    record = stored.with_id(context.agent.db, context.agent.id, memory_id)
-    if not record or record.user_id != speaker.key:
+    if not listing.holds(context.agent.memory, context.speaker(given), memory_id):
         raise not_found("memory")
     return memory_id

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, BinaryIO
 from urllib.parse import quote
@@ -17,26 +16,13 @@ from ipse.server.access import ADMIN, APPLICATIONS
 from ipse.server.api.arguments import Id, PageQuery, Person, Search
 from ipse.server.api.context import Context
 from ipse.server.api.route import api_router, keys
-from ipse.speaker import OWNER, Speaker
-from ipse.store import pages
-from ipse.turn import details
+from ipse.speaker import OWNER
+from ipse.turn import listing
+from ipse.turn.listing import KnownPerson
 
 router = api_router()
 _PLACE: TypeAdapter[str] = TypeAdapter(Id)
 _CHUNK = 1 << 18
-
-
-@dataclass(frozen=True)
-class KnownPerson:
-    """`user` is null for the owner."""
-
-    user: str | None
-    owner: bool
-    conversations: int
-    last_seen: datetime | None
-    bond: float
-    mood: str
-    exchanges: int
 
 
 @dataclass(frozen=True)
@@ -53,18 +39,10 @@ class PeopleQuery(PageQuery):
 def people(context: Context, given: Annotated[PeopleQuery, Query()]) -> People:
     """Users in the order of their ids. Unless it is a search, the owner heads the first page."""
     agent, after = context.agent, given.place(_PLACE)
-    found = pages.of_users(agent.db, agent.id, given.search, after, given.limit + 1)
-    named, following = given.page(found, str)
-    users = named if after or given.search else [OWNER.key, *named]
-    seen, persona = pages.activity(agent.db, agent.id, users), agent.identity.current().persona
-    items = []
-    for user in users:
-        count, at = seen.get(user, (0, None))
-        state = agent.feelings.current(Speaker.stored(user), persona)
-        last = at and details.moment(at)
-        standing = state.bond, state.mood, state.exchanges
-        items.append(KnownPerson(user or None, user == OWNER.key, count, last or None, *standing))
-    return People(items, following)
+    found = listing.users(agent, given.search, after, given.limit + 1)
+    named, following = given.page(found, lambda speaker: speaker.name)
+    shown = named if after or given.search else [OWNER, *named]
+    return People(list(listing.known_people(agent, shown)), following)
 
 
 class RelationshipQuery(Person):
