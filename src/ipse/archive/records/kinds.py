@@ -53,6 +53,7 @@ _level = shapes.number(0, 100)
 _id = Field(shapes.number(1, 2**53, whole=True))
 _at = Field(time)
 _turn = reference("turns", "turn_id")
+_version = reference(VERSIONS, "persona_version", required=True)
 _OF_CONVERSATION = {"user": user(), "conversation": Field(text, column="thread")}
 
 # The reading of a turn that nothing measured.
@@ -197,7 +198,7 @@ KINDS = (
             **_OF_CONVERSATION,
             text=Field(text),
             at=_at,
-            persona_version=reference(VERSIONS, "persona_version", required=True),
+            persona_version=_version,
             chain=Field(text),
             previous_chain=nullable(text),
             said_digest=Field(text),
@@ -265,8 +266,7 @@ KINDS = (
             id=Field(name),
             run=Field(text, column="run_id"),
             model=Field(text),
-            # 0 is a persona file that was only compared with, and is no version.
-            persona_version=Field(count),
+            persona_version=_version,
             at=_at,
             result=nested(_any_object),
             transcript=nested(_any_list, []),
