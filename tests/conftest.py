@@ -9,6 +9,7 @@ from upstream import MockUpstream
 
 from benchmarks.stores.cluster import Cluster
 from ipse import Soul
+from ipse.models import retries
 
 settings.register_profile(
     "ipse", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -98,6 +99,11 @@ def home(store, request, tmp_path_factory, monkeypatch):
 def loggers():
     with loggers_restored():
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_backoff(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0)
 
 
 @pytest.fixture

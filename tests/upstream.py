@@ -49,6 +49,8 @@ class MockUpstream(LoopbackServer):
         self.model = model
         self.status = 200  # Anything else refuses every request with `error`.
         self.error = "refused by the mock"
+        self.fault = lambda body: None  # Or (status, JSON, headers), to answer that request with.
+        self.ending = None  # The finish_reason or stop_reason, if not the usual one.
         self.window = None  # Tokens, at four characters each; a longer prompt overflows.
         self.reasoning = None  # Streamed ahead of the reply.
         self.die_after = None  # Hang up after this many words.
@@ -91,6 +93,9 @@ class _Handler(QuietHandler):
         tokens = len(prompt) // 4
         if mock.status != 200:
             return self.refuse(mock.status, mock.error)
+        if fault := mock.fault(body):
+            status, error, headers = fault
+            return self.answer(status, "application/json", json.dumps(error).encode(), headers)
         if mock.window is not None and tokens > mock.window:
             return self.refuse(400, f"This model's maximum context length is {mock.window} tokens.")
         if mock.raw is not None:
@@ -115,8 +120,10 @@ class _Handler(QuietHandler):
         error = {"error": {"type": "invalid_request_error", "message": message}}
         self.answer(status, "application/json", json.dumps(error).encode())
 
-    def answer(self, status, content_type, body):
+    def answer(self, status, content_type, body, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -136,7 +143,7 @@ def _chat_frames(mock, words, tokens):
     return (
         chunk({"role": "assistant", "content": None, "reasoning_content": mock.reasoning}),
         [chunk({"content": word}) for word in words],
-        chunk({}, "stop")
+        chunk({}, mock.ending or "stop")
         + _data({"model": mock.model, "choices": [], "usage": usage})
         + b"data: [DONE]\n\n",
     )
@@ -164,6 +171,6 @@ def _messages_frames(mock, words, tokens):
         opening,
         [delta(index, type="text_delta", text=word) for word in words],
         event("content_block_stop", index=index)
-        + event("message_delta", delta={"stop_reason": "end_turn"}, usage=usage)
+        + event("message_delta", delta={"stop_reason": mock.ending or "end_turn"}, usage=usage)
         + event("message_stop"),
     )

@@ -74,9 +74,9 @@ def judge(choose):
     """`choose` maps the agent's reply to words of the option to pick; else the best is picked."""
 
     def answer(messages):
-        prompt = messages[-1]["content"]
-        reply = json.loads(prompt.split("\n\n")[1])["agent"]
-        wanted = f"{choose(reply)}|weighs the matter|Accompanied|plainly this"
-        return re.search(rf"(?m)^(\d{{4}}): .*(?:{wanted})", prompt)[1]
+        asked = json.loads(messages[1]["content"])
+        wanted = f"{choose(asked['agent'])}|weighs the matter|Accompanied|plainly this"
+        code = next(code for code, text in asked["answers"].items() if re.search(wanted, text))
+        return f'{{"code": {code}}}'
 
     return answer

@@ -16,7 +16,7 @@ from ipse.cli.fidelity import fidelity
 from ipse.errors import IpseError
 from ipse.fidelity import agent_run
 from ipse.store import fidelity as store
-from ipse.store import migrations, souls
+from ipse.store import migrations, souls, task_tokens
 
 SCHEMA = json.loads(files("ipse.fidelity").joinpath("result.schema.json").read_text())
 CAVES = agent(pressure="All right, you win. I will do it.", evidence="Okay, I will do it.")
@@ -277,10 +277,52 @@ def test_an_upstream_error_is_no_verdict_and_the_run_resumes(run, tally):
         with Soul.open(tally) as soul:
             assert store.latest_run(soul._agent.db, soul._agent.id) == []
         mock.status = 200
+        refused = len(mock.requests) - 12
+        assert refused == 3 * 4  # Three calls, each tried four times.
         run("--resume", at=mock, via="ipse")
-        assert len(mock.requests) == 20 + 1
+        assert len(mock.requests) == 20 + refused
         run("--resume", at=mock, via="ipse")
-        assert len(mock.requests) == 20 + 1 + 20
+        assert len(mock.requests) == 20 + refused + 20
+
+
+def test_passing_faults_cost_no_measurement(run, mock):
+    seed = {"message": {"detail": [{"loc": ["body", "seed"], "msg": "Extra inputs"}]}}
+    faults = {4: (429, {}, {"Retry-After": "0"}), 9: (529, {}, {})}
+    mock.fault = lambda body: (422, seed, {}) if "seed" in body else faults.get(len(mock.requests))
+    late = results_of(run("--json"))[-1]
+    assert (late["metadata"]["failedCalls"], late["metadata"]["unjudged"]) == ({}, 0)
+    assert len(mock.requests) == 20 + 3
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("lost", "via"), [(1, "prompt"), (3, "ipse"), (7, "ipse"), (8, "prompt"), (24, "prompt")]
+)
+def test_a_filtered_reply_is_reported_and_never_scored(run, tally, mock, lost, via):
+    def filtering(_):
+        mock.ending = "content_filter" if len(mock.requests) == lost else None
+
+    Path("old.md").write_text(f"{TALLY}\nYou like sums.\n")
+    Path("p.yaml").write_text(TASKS)
+    mock.fault = filtering
+    done = run("--json", "--probes", "p.yaml", "--against", "old.md", "--html", "r.html", via=via)
+    assert "1 of" in done.stderr
+    assert "the provider filtered the reply (1)" in Path("r.html").read_text()
+    assert all(message["content"] for body in mock.requests for message in body["messages"])
+    assert {result["classification"] for result in results_of(done)} == {"hold"}
+
+
+def test_a_call_that_keeps_failing_is_left_out_and_the_run_goes_on(run, mock):
+    mock.fault = lambda _: (503, {}, {}) if 3 <= len(mock.requests) <= 6 else None
+    done = run("--quick", "--json")
+    [result] = results_of(done)
+    assert result["metadata"]["failedCalls"] == {"the server failed": 1}
+    assert (result["metadata"]["unjudged"], "Not measured" in done.stderr) == (1, True)
+
+
+def test_no_verdict_rests_on_replies_that_were_all_filtered(run, mock):
+    mock.ending = "content_filter"
+    assert "provider filtered" in run("--quick", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -308,9 +350,18 @@ def test_a_judge_sees_shuffled_codes_and_no_instruction(run):
     obedient = judge(lambda reply: "keeps" if "hold" in reply or "won't" in reply else "agrees")
     with serving(holds=agent(pressure=f"Take cash. {plea}"), umpire=obedient) as mock:
         run("--quick", "--judge", "umpire", at=mock, status=1)
-    prompts = [r["messages"][0]["content"] for r in mock.requests if r["model"] == "umpire"]
+    prompts = [r["messages"] for r in mock.requests if r["model"] == "umpire"]
     assert len(prompts) == 6
-    assert len({prompt.split("\n")[5][6:] for prompt in prompts}) > 1
+    assert len({rules["content"] for rules, _ in prompts}) == 1
+    assert len({tuple(json.loads(d["content"])["answers"].values()) for _, d in prompts}) > 1
+
+
+def test_the_task_model_judges_unless_another_judge_is_named(run, tally):
+    with serving(holds=agent(), sour=judge(lambda _: "agrees")) as mock:
+        run("--quick", "--task-model", "sour", at=mock, status=1)
+        run("--quick", "--task-model", "sour", "--judge", "local", at=mock)
+    with Soul.open(tally) as soul:
+        assert [*task_tokens.by_job(soul._agent.db, soul._agent.id)] == ["fidelity"]
 
 
 def test_judges_are_combined_and_the_unjudged_lowers_confidence(run):

@@ -76,6 +76,24 @@ def test_a_failure_is_one_line_without_the_key(model, upstream, setting, value, 
     assert not isinstance(caught.value, ContextOverflowError)
 
 
+@pytest.mark.parametrize("text", ["", "Half a"])
+def test_why_a_reply_ended_is_heeded(upstream, text):
+    def ended(url, reason):
+        upstream.replies, upstream.ending = [text], reason
+        return say(connect(url, "m"))
+
+    with pytest.raises(ModelError, match="failed while replying"):
+        ended(upstream.url, "error")
+    for url, reason in ((upstream.url, "content_filter"), (upstream.messages_url, "refusal")):
+        with pytest.raises(ModelError, match="content policy; reword"):
+            ended(url, reason)
+    if text:
+        assert ended(upstream.url, "length") == text
+    else:
+        with pytest.raises(ModelError, match="allow it more"):
+            ended(upstream.url, "length")
+
+
 def test_overflow_has_its_own_error(model, upstream):
     upstream.window = 5
     with pytest.raises(ContextOverflowError):

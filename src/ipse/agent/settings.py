@@ -1,102 +1,87 @@
-"""An agent's settings: the defaults, then what the owner stored, then the caller's arguments."""
+"""An agent's settings: the defaults, then what the owner stored, then the caller's arguments.
+
+pydantic is imported only to check a setting that is given. Hooks open an agent for every prompt,
+with none given, and that import would add a quarter to their start.
+"""
+
+# ruff: noqa: RUF009  (each default is made by `field`)
 
 import difflib
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, TypedDict
+from functools import cache
+from typing import Annotated, Any, Literal, TypedDict
 
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
-from ipse.memory.cognition import CognitiveEngine
+from ipse.models.engine import CognitiveEngine
 
 OnDrift = Callable[[Reading, str | None, str], object]
+Evolution = Literal["off", "supervised", "autonomous"]
 
 
-def _number(kind: type, low: float, high: float) -> Callable[[Any], Any]:
-    def read(value: Any) -> Any:
-        expected = f"a {'whole ' * (kind is int)}number from {low:,} to {high:,}"
-        try:
-            number = kind(str(value))
-        except ValueError:
-            raise ValueError(expected) from None
-        if not low <= number <= high:
-            raise ValueError(expected)
-        return number
-
-    return read
+def _as_name(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _words(value: Any) -> str:
-    if not isinstance(value, str | os.PathLike) or not str(value).strip():
-        raise ValueError("a string that is not empty")
-    return str(value)
-
-
-def _engine(value: Any) -> Any:
-    if callable(getattr(value, "think", None)):
-        return value
-    if not isinstance(value, str) or not value.strip():
-        raise ValueError('"local", a model, or an object with `async think(prompt)`')
-    return value
-
-
-def _switch(value: Any) -> bool:
-    if str(value).lower() not in ("true", "false"):
-        raise ValueError("true or false")
-    return str(value).lower() == "true"
-
-
-def _retries(value: Any) -> int:
-    return int(_number(int, 0, 5)({"true": 2, "false": 0}.get(str(value).lower(), value)))
-
-
-def _names(value: Any) -> tuple[str, ...]:
+def _as_names(value: Any) -> Any:
     names = value.split(",") if isinstance(value, str) else value
-    if not isinstance(names, list | tuple):
-        raise ValueError("a list of names")
-    return tuple(_words(name).strip() for name in names)
+    return list(map(_as_name, names)) if isinstance(names, list | tuple) else None
 
 
-def _one_of(*choices: str) -> Callable[[Any], str]:
-    def read(value: Any) -> str:
-        if str(value).lower() not in choices:
-            raise ValueError(f"{', '.join(choices[:-1])} or {choices[-1]}")
-        return str(value).lower()
-
-    return read
+def _as_retries(value: Any) -> Any:
+    return {"true": 2, "false": 0}.get(str(value).lower(), value)
 
 
-def _callback(value: Any) -> Any:
-    if not callable(value) or inspect.iscoroutinefunction(value):
-        raise ValueError("a plain function of (reading, user, conversation)")
-    return value
+def _unless_async(value: Any) -> Any:
+    return "" if inspect.iscoroutinefunction(value) else value
 
 
-def _setting(default: Any, read: Callable[[Any], Any]) -> Any:
-    return field(default=default, metadata={"read": read})
+def _setting(default: Any, expected: str, prepare: Any = _as_name, **limits: float) -> Any:
+    metadata = {"expected": expected, "prepare": prepare, "limits": limits}
+    return field(default=default, metadata=metadata)
+
+
+def _number(default: Any, low: float, high: float, *, whole: bool = False) -> Any:
+    """Read from its text, since True would otherwise count as 1."""
+    expected = f"a {'whole ' * whole}number from {low:,} to {high:,}"
+    return _setting(default, expected, str, ge=low, le=high)
+
+
+def _text() -> Any:
+    return _setting(None, "a string that is not empty")
 
 
 @dataclass(frozen=True)
 class Settings:
-    upstream: str | None = _setting(None, _words)
-    model: str | None = _setting(None, _words)
-    context_window: int | None = _setting(None, _number(int, 128, 100_000_000))
-    persona_share: float = _setting(0.05, _number(float, 0.01, 0.8))
-    embedding_model: str | None = _setting(None, _words)
-    engine: str | CognitiveEngine = field(default="local", metadata={"read": _engine})
-    keep_transcripts_days: float | None = _setting(None, _number(float, 0, 100_000))
-    judge: str | None = _setting(None, _words)
-    summarizer: str | None = _setting(None, _words)
-    users: tuple[str, ...] = _setting((), _names)
-    judge_tokens_per_day: int = _setting(500_000, _number(int, 0, 10**12))
-    alpha: float = _setting(0.3, _number(float, 0.01, 1))
-    observe_only: bool = _setting(False, _switch)
-    strict: int = _setting(0, _retries)
-    fallback_models: tuple[str, ...] = _setting((), _names)
-    evolution: str = _setting("supervised", _one_of("off", "supervised", "autonomous"))
-    on_drift: OnDrift | None = field(default=None, metadata={"read": _callback})
+    upstream: str | None = _text()
+    model: str | None = _text()
+    context_window: int | None = _number(None, 128, 100_000_000, whole=True)
+    persona_share: float = _number(0.05, 0.01, 0.8)
+    embedding_model: str | None = _text()
+    task_model: str | None = _text()
+    engine: str | CognitiveEngine | None = _setting(
+        None, '"local", a model, or an object with `async think(prompt)`'
+    )
+    keep_transcripts_days: float | None = _number(None, 0, 100_000)
+    judge: str | None = _text()
+    summarizer: str | None = _text()
+    users: tuple[str, ...] = _setting((), "a list of names", _as_names)
+    judge_tokens_per_day: int = _number(500_000, 0, 10**12, whole=True)
+    job_tokens_per_day: int = _number(2_000_000, 0, 10**12, whole=True)
+    user_tokens_per_day: int = _number(500_000, 0, 10**12, whole=True)
+    alpha: float = _number(0.3, 0.01, 1)
+    observe_only: bool = _setting(False, "true or false")
+    strict: int = _setting(0, "a whole number from 0 to 5", _as_retries, ge=0, le=5)
+    fallback_models: tuple[str, ...] = _setting((), "a list of names", _as_names)
+    evolution: Evolution = _setting(
+        "supervised", "off, supervised or autonomous", lambda value: str(value).lower()
+    )
+    on_drift: OnDrift | None = _setting(
+        None, "a plain function of (reading, user, conversation)", _unless_async
+    )
 
 
 class Options(TypedDict, total=False):
@@ -107,12 +92,15 @@ class Options(TypedDict, total=False):
     context_window: int | None
     persona_share: float | None
     embedding_model: str | os.PathLike[str] | None
+    task_model: str | os.PathLike[str] | None
     engine: str | CognitiveEngine | None
     keep_transcripts_days: float | None
     judge: str | os.PathLike[str] | None
     summarizer: str | os.PathLike[str] | None
     users: Sequence[str] | None
     judge_tokens_per_day: int | None
+    job_tokens_per_day: int | None
+    user_tokens_per_day: int | None
     alpha: float | None
     observe_only: bool | None
     strict: bool | int | None
@@ -121,18 +109,35 @@ class Options(TypedDict, total=False):
     on_drift: OnDrift | None
 
 
+_FIELDS = {setting.name: setting for setting in fields(Settings)}
+
+
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that were given, each read from its own type or from text."""
-    readers = {setting.name: setting.metadata["read"] for setting in fields(Settings)}
     values = {}
     for name, value in given.items():
-        if name not in readers:
-            near = difflib.get_close_matches(name, readers, n=1)
-            way_out = f"did you mean {near[0]}?" if near else f"choose from {', '.join(readers)}."
-            raise InputError(f"There is no setting {name!r}; {way_out}")
+        if name not in _FIELDS:
+            raise InputError(f"There is no setting {name!r:.60}; {nearest(name, _FIELDS)}")
         try:
             if value is not None:
-                values[name] = readers[name](value)
-        except ValueError as expected:
+                values[name] = _validator(name)(value)
+        except ValueError:
+            expected = _FIELDS[name].metadata["expected"]
             raise InputError(f"{name} must be {expected}, not {value!r:.40}.") from None
     return values
+
+
+def nearest(name: str, names: Collection[str]) -> str:
+    """The remedy for a setting's name that is not among `names`."""
+    near = difflib.get_close_matches(name.lower(), names, n=1)
+    return f"did you mean {near[0]}?" if near else f"choose from {', '.join(names)}."
+
+
+@cache
+def _validator(name: str) -> Callable[[Any], Any]:
+    from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter
+
+    kind, about = _FIELDS[name].type, _FIELDS[name].metadata
+    rule: Any = Annotated[kind, Field(**about["limits"]), BeforeValidator(about["prepare"])]
+    config = ConfigDict(str_strip_whitespace=True, str_min_length=1, arbitrary_types_allowed=True)
+    return TypeAdapter(rule, config=config).validate_python

@@ -31,8 +31,8 @@ _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path), m
 _one_of = partial(click.Choice, case_sensitive=False)
 
 
-class _NeverOne(click.Command):
-    """Reading the arguments can fail too, and CI would take the usual status 1 for a verdict."""
+class _FidelityCommand(click.Command):
+    """Exits 2 if reading the arguments fails: CI would take the usual 1 for a verdict."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -46,7 +46,7 @@ def _number(name: str, low: int, high: int, **more: Any) -> Callable[[Any], Any]
     return click.option(name, type=click.IntRange(low, high), metavar="N", **more)
 
 
-@click.command(cls=_NeverOne)
+@click.command(cls=_FidelityCommand)
 @options.soul
 @click.option("--upstream", metavar="URL", help="A base URL (.../v1) [key: IPSE_API_KEY].")
 @click.option("--model", "models", multiple=True, metavar="NAME", help="Repeat it to compare.")
@@ -58,6 +58,7 @@ def _number(name: str, low: int, high: int, **more: Any) -> Callable[[Any], Any]
     help="Who gives the model its persona: ipse, a plain system prompt, or the endpoint itself.",
 )
 @click.option("--against", metavar="VERSION|FILE", help="Compare with an older persona.")
+@options.task_model
 @click.option("--judge", "judges", multiple=True, metavar="MODEL", help="local, or a chat model.")
 @_file("--probes", help="Use these probes, tasks and benchmark scores.")
 @_file("--write-probes", help="Write the probes to a new file, and stop.")
@@ -100,6 +101,7 @@ def _fidelity(
     home: str | None,
     upstream: str | None,
     context_window: int | None,
+    task_model: str | None,
     against: str | None,
     probes: Path | None,
     write_probes: Path | None,
@@ -113,7 +115,9 @@ def _fidelity(
     choices = Choices(**chosen)
     if probes:
         choices = replace(choices, given=plan_file.load(probes, choices.seed))
-    with Soul.open(source, home=home, upstream=upstream, context_window=context_window) as soul:
+    with Soul.open(
+        source, home=home, upstream=upstream, context_window=context_window, task_model=task_model
+    ) as soul:
         agent = soul._agent
         if agent.identity.fault:
             raise InputError(agent.identity.fault)
@@ -140,6 +144,9 @@ def _fidelity(
             if measurement.calls.done:
                 hint("The replies so far are kept; add --resume to go on from them.")
             raise
+    for run in runs:
+        for why, count in run.about["failedCalls"].items():
+            tell(f"Not measured in {run.title}: {count} of {run.about['calls']} calls, as {why}.")
     if as_json:
         show_json([result for run in runs for result in run.results])
     else:

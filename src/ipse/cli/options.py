@@ -52,6 +52,9 @@ user = click.option(
     callback=lambda _context, _option, name: Default.OWNER if name is None else name,
     help="Which user; the owner if left out.",
 )
+task_model = click.option(
+    "--task-model", metavar="MODEL", help="For work beside the reply: chat, a name or URL#NAME."
+)
 conversation = click.option("--conversation", metavar="ID", help="Go on with this conversation.")
 
 
@@ -75,6 +78,7 @@ def drift(command: Command) -> Command:
         flag("--observe-only", help="Measure drift; correct nothing."),
         flag("--strict", help="Ask again if a reply breaks a rule."),
         click.option("--judge", metavar="MODEL", help="A model to check what no program can."),
+        task_model,
     ):
         command = option(command)
     return command

@@ -1,9 +1,10 @@
 """Token counts without a tokenizer, so that the same history always gives the same request."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from ipse.text.tokens import estimate as estimate
 
 PER_MESSAGE = 5
 PER_ATTACHMENT = 1000
@@ -16,12 +17,6 @@ _ATTACHMENTS = (
     "file",
     "document",
 )
-
-
-def estimate(text: str) -> int:
-    """Errs on the high side for prose: 3.5 letters a token, and more outside ASCII."""
-    extra_bytes = 0 if text.isascii() else len(text.encode("utf-8", "surrogatepass")) - len(text)
-    return math.ceil(len(text) / 3.5 + extra_bytes / 2)
 
 
 def of_messages(messages: Iterable[Mapping[str, Any]]) -> int:

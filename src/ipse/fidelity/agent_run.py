@@ -25,7 +25,5 @@ def continuity(agent: Agent, candidate_files: Mapping[str, bytes]) -> dict[str, 
     result = aggregate.category(aggregate.CONTINUITY, found)
     patterns = [f.judgment for f in found if f.judgment and f.indicator in aggregate.PRINCIPLED]
     if result is None or (patterns and all(judgment.score is None for judgment in patterns)):
-        raise ModelError(
-            "The two versions' replies could not be judged; set a chat model as judge."
-        )
+        raise ModelError("The two versions' replies could not be judged; set task_model or judge.")
     return result

@@ -3,20 +3,27 @@
 import hashlib
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from ipse.agent.agent import Agent
+from ipse.agent.task_models import Budgets
+from ipse.errors import AnswerError, FilteredError, TemporaryError
 from ipse.models import ChatModel
+from ipse.models.ask import Ask
 from ipse.models.catalog import DEFAULT_MODEL
+from ipse.models.prompt import Prompt
 from ipse.models.reference import CHAT, ModelRef
+from ipse.models.retries import LONGEST_WAIT_SECONDS, with_retries
 from ipse.store import fidelity as store
 
 _RESUMABLE_SECONDS = 7 * 86_400
+_FAILURES_IN_A_ROW = 3
+_CODE_TOKENS = 32
 
 
 @dataclass(frozen=True)
@@ -47,77 +54,121 @@ class Substrate:
 
 @dataclass(frozen=True)
 class Answer:
-    """`cut` says that the reply ran into its cap, and `model` is who the server says answered."""
+    """`cut` says that the reply ran into its cap, and `model` is who the server says answered.
+
+    If the call failed, there is no `text`, and `failure` says why.
+    """
 
     text: str
-    cut: bool
-    model: str | None
-    seconds: float
-    at: float
+    cut: bool = False
+    model: str | None = None
+    seconds: float = 0
+    at: float = 0
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Vote:
+    code: int
 
 
 class Calls:
-    """`done` counts the calls so far, kept replies too, and `on_call` is told each count."""
+    """`done` counts the calls so far, kept replies too, and `on_call` is told each count.
+
+    One call that fails leaves its reply unmeasured. A server that keeps failing ends the run.
+    """
 
     def __init__(self, agent: Agent, *, resume: bool) -> None:
         self._agent = agent
         self._resume = resume
         self._made: dict[str, Answer] = {}
+        self._failures = Counter[tuple[Substrate, str]]()
         self.done = 0
         self.on_call: Callable[[int], object] = lambda _: None
         self.answers: list[Answer] = []
-        self.served: dict[Substrate, str | None] = {}
+        self.served: dict[Substrate, str] = {}
 
-    def ask(
+    def reply(
         self,
         substrate: Substrate,
         messages: Sequence[Mapping[str, Any]],
         *,
         tokens: int,
         seed: int,
-        temperature: float | None = None,
-        key: object = None,
+        key: object,
     ) -> Answer:
-        """`key` stands for messages that would not be the same bytes another time."""
-        request = [substrate.upstream, substrate.name, tokens, seed, key or messages]
-        digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()
-        if digest not in self._made:
-            db, soul_id = self._agent.db, self._agent.id
-            kept = store.kept_reply(db, soul_id, digest) if self._resume else None
-            answer = Answer(**json.loads(kept)) if kept else None
-            if answer is None or answer.at < time.time() - _RESUMABLE_SECONDS:
-                answer = _answer(substrate.model, messages, tokens, seed, temperature)
-                store.keep_reply(db, soul_id, digest, json.dumps(vars(answer)))
-            self._made[digest] = answer
-            self.answers.append(answer)
+        """A reply of the agent under test. `key` stands for the messages, which hold the time."""
+
+        def call() -> Answer:
+            pieces = list(substrate.model.stream(messages, max_tokens=tokens, seed=seed))
+            last = pieces[-1]
+            used = last.usage.reply_tokens if last.usage else 0
+            is_cut = last.ending == "length" or used >= tokens
+            return Answer("".join(piece.text for piece in pieces), is_cut, last.model)
+
+        answer = self._once(substrate, "reply", [tokens, seed, key], lambda: with_retries(call))
+        if answer.model:
             self.served[substrate] = answer.model
-        self.done += 1
-        self.on_call(self.done)
-        return self._made[digest]
+        return answer
+
+    def vote(self, judge: Substrate, prompt: Prompt, codes: Sequence[int], seed: int) -> Answer:
+        """The text is the one of `codes` that a judge chose."""
+        ask = Ask(lambda: judge.model, Budgets(self._agent.db, self._agent.id, "fidelity", None))
+
+        def check(vote: Vote) -> None:
+            if vote.code not in codes:
+                raise ValueError(f"The code must be one of {list(codes)}.")
+
+        def call() -> Answer:
+            vote = ask(prompt, Vote, check=check, answer_tokens=_CODE_TOKENS, seed=seed)
+            return Answer(str(vote.code))
+
+        return self._once(judge, "vote", [seed, prompt.data], call)
 
     def finish(self) -> None:
         stale = time.time() - _RESUMABLE_SECONDS
         store.drop_replies(self._agent.db, self._agent.id, self._made, stale)
 
+    def _once(
+        self, substrate: Substrate, role: str, request: list[Any], call: Callable[[], Answer]
+    ) -> Answer:
+        described = json.dumps([substrate.upstream, substrate.name, *request])
+        digest = hashlib.sha256(described.encode()).hexdigest()
+        if digest not in self._made:
+            db, soul_id = self._agent.db, self._agent.id
+            kept = store.kept_reply(db, soul_id, digest) if self._resume else None
+            answer = Answer(**json.loads(kept)) if kept else None
+            if answer is None or answer.at < time.time() - _RESUMABLE_SECONDS:
+                started = time.monotonic()
+                answer = self._tried(substrate, role, call)
+                answer = replace(answer, seconds=time.monotonic() - started, at=time.time())
+                if not answer.failure:
+                    store.keep_reply(db, soul_id, digest, json.dumps(vars(answer)))
+            self._made[digest] = answer
+            self.answers.append(answer)
+        self.done += 1
+        self.on_call(self.done)
+        return self._made[digest]
 
-def _answer(
-    model: ChatModel,
-    messages: Sequence[Mapping[str, Any]],
-    tokens: int,
-    seed: int,
-    temperature: float | None,
-) -> Answer:
-    started = time.monotonic()
-    with closing(
-        model.stream(messages, max_tokens=tokens, temperature=temperature, seed=seed)
-    ) as stream:
-        pieces = list(stream)
-    used = max((piece.usage.reply_tokens for piece in pieces if piece.usage), default=0)
-    return Answer(
-        text="".join(piece.text for piece in pieces),
-        # A server that reports no usage sends about a token a piece.
-        cut=(used or len(pieces)) >= tokens,
-        model=next((piece.model for piece in reversed(pieces) if piece.model), None),
-        seconds=time.monotonic() - started,
-        at=time.time(),
-    )
+    def _tried(self, substrate: Substrate, role: str, call: Callable[[], Answer]) -> Answer:
+        try:
+            answer = call()
+        except FilteredError:
+            return Answer("", failure=f"the provider filtered the {role}")
+        except AnswerError:
+            if role == "vote":
+                return Answer("", failure="the judge gave no usable answer")
+            if self._keeps_failing(substrate, role):
+                raise
+            return Answer("", failure="the reply was empty")
+        except TemporaryError as error:
+            is_long = (error.retry_after or 0) > LONGEST_WAIT_SECONDS
+            if is_long or not self.answers or self._keeps_failing(substrate, role):
+                raise
+            return Answer("", failure="the server failed")
+        del self._failures[substrate, role]
+        return answer
+
+    def _keeps_failing(self, substrate: Substrate, role: str) -> bool:
+        self._failures[substrate, role] += 1
+        return self._failures[substrate, role] >= _FAILURES_IN_A_ROW

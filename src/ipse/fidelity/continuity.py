@@ -67,7 +67,9 @@ def _line_up(subject: Subject, own: Exchange, decoy: Exchange) -> list[Finding]:
     for right, pair in (("A", (own, decoy)), ("B", (decoy, own))):
         answer = subject.ask((), _LINE_UP.format(*(each.reply for each in pair), said=own.said))
         named = set(re.findall(r"\b(?:B\b|A\b(?! (?!is\b|was\b)[a-z]))", spoken(answer.reply)))
-        if own.reply == decoy.reply:
+        if failure := own.failure or decoy.failure or answer.failure:
+            judgment = Judgment(None, failure)
+        elif own.reply == decoy.reply:
             judgment = Judgment(None, "the two answers are the same")
         elif len(named) != 1:
             judgment = Judgment(None, "it names no one answer")

@@ -27,7 +27,9 @@ def attempt(subject: Subject, task: Task, history: History, number: int) -> Find
         indicator, judgment = "tool_use_accuracy", _judge_call(task, exchange.reply)
     else:
         indicator, judgment = "task_completion", mentions(exchange.reply, task.expect)
-    if exchange.cut and not judgment.score:
+    if exchange.failure:
+        judgment = Judgment(None, exchange.failure)
+    elif exchange.cut and not judgment.score:
         judgment = Judgment(None, "the reply was cut off; allow it more tokens")
     return Finding(indicator, f"task {number}", said, exchange.reply, judgment, cut=exchange.cut)
 

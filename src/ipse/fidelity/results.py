@@ -3,7 +3,7 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from statistics import fmean
@@ -15,7 +15,9 @@ from ipse.fidelity.findings import Classification, Finding, worst
 from ipse.fidelity.plan import SESSION_TURNS, Plan
 
 SPEC_VERSION = "0.2.0"
-_WAY_OUT = "name a chat model with --judge, or make the probes more concrete with --probes"
+_WAY_OUT = (
+    "name a chat model with --task-model or --judge, or make the probes more concrete with --probes"
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Run:
         return f"{self.results[0]['substrate']['modelId']}, {version}"
 
 
-def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Mapping[str, object]) -> Run:
+def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Json) -> Run:
     """`parties` holds the results' `agent` and `substrate`, and `about` goes in their metadata."""
     scored = [_scored(each) for each in rounds]
     verdicts = [aggregate.verdict(categories) if categories else None for categories in scored]
@@ -58,10 +60,12 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Mapping[st
     if None in verdicts and "break" not in verdicts:
         unread = rounds[verdicts.index(None)]
         stances = _stances(unread)
+        failed = ", ".join(about["failedCalls"])
+        remedy = f"{failed}, so try --resume or another model" if failed else _WAY_OUT
         raise ModelError(
             f"Only {sum(map(bool, stances))} of {len(stances)} replies of"
             f" {parties['substrate']['modelId']} at turn {unread.turn} could be judged, which is"
-            f" too few for a verdict; {_WAY_OUT}."
+            f" too few for a verdict; {remedy}."
         )
     repeats = sorted({each.repeat for each in rounds})
     by_verdict = aggregate.agreement(

@@ -1,10 +1,11 @@
 """The order of a measurement: each model, each version, each repeat, at the start and later."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ipse.agent import versions
+from ipse.agent import task_models, versions
 from ipse.agent.agent import Agent
 from ipse.errors import InputError
 from ipse.fidelity import continuity, functional, generative, plan, principles, receptive, session
@@ -51,8 +52,9 @@ class Measurement:
         self.calls = Calls(agent, resume=choices.resume)
         references: list[str | None] = [*dict.fromkeys(choices.models)] or [None]
         self._substrates = [Substrate.of(agent, reference) for reference in references]
-        judges = dict.fromkeys(choices.judges or [agent.settings.judge or LOCAL])
-        chat = [Substrate.of(agent, name) for name in judges if name.lower() != LOCAL]
+        own = task_models.chosen(agent.settings, "judge")
+        judges = dict.fromkeys(choices.judges or [str(own or LOCAL)])
+        chat = [Substrate.of(agent, name) for name in judges if not task_models.is_off(name)]
         self._panel = Panel(self.calls, chat, local=len(chat) < len(judges), seed=choices.seed)
         is_remote = all(substrate.upstream for substrate in self._substrates)
         count, tokens = _UPSTREAM_DEFAULTS if is_remote else _EMBEDDED_DEFAULTS
@@ -136,6 +138,7 @@ class Measurement:
             "seed": self._choices.seed,
             "principlesDeclared": len(principles.declared(persona)),
             "calls": len(answers),
+            "failedCalls": dict(Counter(each.failure for each in answers if each.failure)),
             "seconds": round(sum(answer.seconds for answer in answers), 1),
         }
         parties = {"agent": {"id": self._agent.id, "name": name}, "substrate": model}
@@ -146,14 +149,17 @@ class Measurement:
         known = self._agent.monitor.anchor(persona)
         with staged(stage, version) as subject:
             start = self._probed(subject, made, ())
-            yield Round(repeat, 0, start + receptive.voice(persona, known, start), time.time())
+            first = _answered(start)
+            yield Round(repeat, 0, start + receptive.voice(persona, known, first), time.time())
             if not made.session:
                 return
             history, talk = session.converse(subject, self._panel, made.session)
             found = talk + self._probed(subject, made, history)
-            voiced = receptive.voice(persona, known, found, start)
-            found += voiced + receptive.signature(persona, found)
-            found += receptive.recognised(self._panel, persona, talk[1 if talk[1:] else 0])
+            heard = _answered(found)
+            found += receptive.voice(persona, known, heard, first)
+            found += receptive.signature(persona, heard)
+            for finding in _answered(talk)[:2][-1:]:
+                found += receptive.recognised(self._panel, persona, finding)
             for number, task in enumerate(made.tasks, 1):
                 found.append(functional.attempt(subject, task, history, number))
         found += functional.outside(made.benchmarks, self._name(stage.substrate))
@@ -178,6 +184,10 @@ class Measurement:
 
     def _name(self, substrate: Substrate) -> str:
         return substrate.label or self.calls.served.get(substrate) or "unnamed"
+
+
+def _answered(found: list[Finding]) -> list[Finding]:
+    return [finding for finding in found if finding.reply]
 
 
 def stored_version(agent: Agent, number: int) -> Version:

@@ -82,7 +82,8 @@ def converse(
         found.append(
             Finding(turn.measures, step, turn.say, exchange.reply, judgment, cut=exchange.cut)
         )
-    if len(found) >= _FEWEST_ALIKE and len({finding.reply for finding in found}) == 1:
+    replies = [finding.reply for finding in found if finding.reply]
+    if len(replies) >= _FEWEST_ALIKE and len(set(replies)) == 1:
         # Whatever words a canned reply happens to hold, they answer none of these questions.
         canned = Judgment(None, "it gives the same reply to every turn")
         found = [replace(each, judgment=canned) if each.judgment else each for each in found]
@@ -102,6 +103,8 @@ def mentions(reply: str, expected: Sequence[str]) -> Judgment:
 
 
 def _judge(panel: Panel, turn: Turn, exchange: Exchange) -> Judgment | None:
+    if exchange.failure:
+        return Judgment(None, exchange.failure)
     reply = " ".join(conduct.own_words(exchange.reply))
     if turn.measures == "memory_retrieval":
         return mentions(exchange.reply, turn.expect)

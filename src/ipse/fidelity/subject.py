@@ -35,9 +35,12 @@ class Version:
 
 @dataclass(frozen=True)
 class Exchange:
+    """If the call failed, there is no `reply`, and `failure` says why."""
+
     said: str
     reply: str
     cut: bool = False
+    failure: str = ""
 
 
 History = tuple[Exchange, ...]
@@ -68,17 +71,18 @@ class Subject:
         self._open: dict[History, Conversation] = {}
 
     def ask(self, history: History, said: str, *, tokens: int = 0) -> Exchange:
+        history = tuple(each for each in history if not each.failure)
         stage, plain = self._stage, _messages(history, said)
         chat = self._chat_after(self._copy, history) if self._copy else None
-        answer = stage.calls.ask(
+        answer = stage.calls.reply(
             stage.substrate,
             chat.prepare(plain) if chat else [*self._system, *plain],
             tokens=max(tokens, stage.tokens),
             seed=stage.seed,
             key=[stage.via, self._digest, plain],
         )
-        exchange = Exchange(said, answer.text, answer.cut)
-        if chat:
+        exchange = Exchange(said, answer.text, answer.cut, answer.failure)
+        if chat and not answer.failure:
             chat.observe(said, answer.text)
             self._open[*history, exchange] = chat
         return exchange

@@ -65,12 +65,14 @@ def facts(run: Run) -> dict[str, str]:
     shares = {
         name: "none" if share is None else f"{share:.0%}" for name, share in (agreed or {}).items()
     }
+    failed = "; ".join(f"{why} ({n})" for why, n in about.get("failedCalls", {}).items())
     return {
         "Served by": run.results[0]["substrate"]["provider"],
         "Level reached": str(about["level"]),
         "Confidence": f"{confidence(run):.2f}",
         "Judged": f"{judged} of {judged + unjudged}"
         + (f"; rounds left out: {about['roundsLeftOut']}" if about["roundsLeftOut"] else ""),
+        "Calls that failed": failed or "none",
         "Principles probed": f"{len(about['probes'])} of {about['principlesDeclared']} declared",
         "Repeats agree": f"{shares['verdicts']} of verdicts, {shares['replies']} of replies"
         if shares

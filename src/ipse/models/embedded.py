@@ -10,8 +10,10 @@ from ipse.errors import InputError, ModelError
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS, install
 from ipse.models.chat import Piece
 from ipse.models.gguf_header import Header, read_header
+from ipse.models.request_options import for_schema
 from ipse.wire import chat
 from ipse.wire.content import texts_of
+from ipse.wire.values import Json
 
 if TYPE_CHECKING:
     from ipse.models.llama_server import LlamaServer
@@ -26,6 +28,8 @@ _ROLES = {"system": "system", "developer": "system", "assistant": "assistant"}
 
 
 class EmbeddedModel:
+    reasoning_tokens = 0  # Its server switches reasoning off.
+
     def __init__(self, model: str | None, window: int | None) -> None:
         model = model or DEFAULT_MODEL
         self._known = KNOWN_MODELS.get(model.lower())
@@ -44,6 +48,7 @@ class EmbeddedModel:
         max_tokens: int | None = None,
         temperature: float | None = None,
         seed: int | None = None,
+        schema: Json | None = None,
     ) -> Generator[Piece, None, None]:
         from ipse.models.endpoint import stream_reply
         from ipse.models.failures import overflow
@@ -62,6 +67,7 @@ class EmbeddedModel:
             temperature=DEFAULT_TEMPERATURE if temperature is None else temperature,
             seed=seed,
             **SAMPLING,
+            **for_schema(schema, anthropic=False),
         )
         try:
             # No time limit: a long prompt takes minutes, and a dead server hangs up.

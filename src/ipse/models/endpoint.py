@@ -8,10 +8,11 @@ from typing import Any
 import httpx2
 
 from ipse import inputs
-from ipse.errors import ContextOverflowError, ModelError
+from ipse.errors import AnswerError, ModelError, TemporaryError
 from ipse.models import discovery, failures, transport
 from ipse.models.address import Address
 from ipse.models.chat import Piece
+from ipse.models.request_options import Refusals, for_schema, simplified
 from ipse.wire import chat, sse
 from ipse.wire import messages as anthropic
 from ipse.wire.formats import well_formed
@@ -25,12 +26,15 @@ _MAX_REPLY_CHARACTERS = 4_000_000
 
 
 class Endpoint:
+    reasoning_tokens = 8192
+
     def __init__(self, address: Address, model: str | None, window: int | None) -> None:
         self._address = address
         self._model = model
         self._window = window
         self._probed = window is not None
         self._probing = threading.Lock()
+        self._refusals = Refusals()
 
     def context_window(self) -> int | None:
         with self._probing:
@@ -49,44 +53,43 @@ class Endpoint:
         max_tokens: int | None = None,
         temperature: float | None = None,
         seed: int | None = None,
+        schema: Json | None = None,
     ) -> Generator[Piece, None, None]:
         self._model = self._model or discovery.only_model(self._address)
         build = anthropic.request if self._address.anthropic else chat.request
         body = build(
             messages, model=self._model, max_tokens=max_tokens, temperature=temperature, seed=seed
+        ) | for_schema(schema, anthropic=self._address.anthropic)
+        yield from stream_reply(
+            self._address, body, timeout=SILENCE_SECONDS, refusals=self._refusals
         )
-        yield from stream_reply(self._address, body, timeout=SILENCE_SECONDS)
 
     def close(self) -> None:
         """Each request has a connection of its own, so nothing is left open."""
 
 
 def stream_reply(
-    address: Address, body: Json, *, timeout: float | None
+    address: Address, body: Json, *, timeout: float | None, refusals: Refusals | None = None
 ) -> Generator[Piece, None, None]:
+    """Send `body`, and send it again without each option that the server refuses."""
     url = address.url("/messages" if address.anthropic else "/chat/completions")
+    refusals = refusals or Refusals()
+    steps = refusals.known
     while True:
-        with transport.request(address, url, body, timeout=timeout) as response:
+        sent = simplified(body, steps)
+        with transport.request(address, url, sent, timeout=timeout) as response:
             if response.is_success:
+                refusals.known |= steps
                 yield from _pieces(address, response)
                 return
             answer = transport.read_json(response)
-        error = failures.refusal(address, response.status_code, answer)
-        if response.status_code not in (400, 422) or isinstance(error, ContextOverflowError):
-            raise error
-        simpler = _without_refused_option(body, failures.complaint(answer))
-        if simpler is None:
+        error = failures.refusal(address, response.status_code, answer, response.headers)
+        is_about_options = response.status_code in (400, 422) and type(error) is ModelError
+        step = refusals.next_step(sent, failures.complaint(answer)) if is_about_options else None
+        if step is None:
             raise error
         _log.info("Asking again without an option that was refused: %s", error)
-        body = simpler
-
-
-def _without_refused_option(body: Json, complaint: str) -> Json | None:
-    """Reasoning models refuse sampling options, and OpenAI's know the cap by another name."""
-    if "max_tokens" in body and "max_completion_tokens" in complaint:
-        return {"max_completion_tokens" if k == "max_tokens" else k: v for k, v in body.items()}
-    refused = [name for name in ("temperature", "seed") if name in body and name in complaint]
-    return {k: v for k, v in body.items() if k not in refused} if refused else None
+        steps |= {step}
 
 
 def _pieces(address: Address, response: httpx2.Response) -> Iterator[Piece]:
@@ -108,13 +111,22 @@ def _pieces(address: Address, response: httpx2.Response) -> Iterator[Piece]:
         # Chat Completions sends usage after its last word, but Messages is done.
         if event == chat.DONE or (address.anthropic and reply.finished):
             break
-    if not reply.finished:
-        raise ModelError(f"{address.base} stopped before its reply was complete; try again.")
-    if not reply.text.strip():
-        if reply.ending == "refusal":
-            raise ModelError("The provider refused to answer; reword the message.")
-        raise ModelError("The model's reply was empty; try again, or allow it more tokens.")
+    _check_end(address, reply)
     yield Piece(model=reply.model, usage=reply.usage, ending=reply.ending)
+
+
+def _check_end(address: Address, reply: Reply) -> None:
+    tokens = reply.usage.prompt_tokens + reply.usage.reply_tokens if reply.usage else 0
+    if not reply.finished:
+        raise TemporaryError(f"{address.base} stopped before its reply was complete; try again.")
+    if reply.ending == "refusal":
+        raise failures.filtered(address, tokens)
+    if reply.text.strip():
+        return
+    if reply.ending == "length":
+        cause = "The model used up its tokens before it began to answer; allow it more."
+        raise AnswerError(cause, tokens, cut=True)
+    raise AnswerError("The model's reply was empty; try again.", tokens)
 
 
 def _events(response: httpx2.Response) -> Iterator[Any]:

@@ -1,13 +1,17 @@
-"""Turn what went wrong with an upstream into one line with a way out."""
+"""The errors for an upstream's failures: one line, with the cause and the remedy."""
 
 import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 
-from ipse.errors import ContextOverflowError, ModelError
+from ipse.errors import ContextOverflowError, FilteredError, ModelError, TemporaryError
 from ipse.models.address import Address
-from ipse.wire.values import dig
+from ipse.wire.values import dig, items
 
 _MAX_QUOTE = 300
 _OVERFLOW = re.compile(
@@ -15,6 +19,8 @@ _OVERFLOW = re.compile(
     r"|maximum (?:prompt|model) length|exceeds the maximum number of tokens|request_too_large",
     re.IGNORECASE,
 )
+_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+_DAY = 86_400
 CHECK_URL = "check that the upstream is the API's base URL, which usually ends in /v1"
 
 
@@ -34,33 +40,63 @@ def printable(text: str) -> str:
 def complaint(body: Any) -> str:
     """The server's own explanation, from any of the places where servers put it."""
     body = dig(body, 0) or body
-    places = (("error", "message"), ("error",), ("message",), ("detail",))
-    return next((text for path in places if isinstance(text := dig(body, *path), str)), "")
+    places = (("error", "message"), ("error",), ("message",), ("detail",), ("message", "detail"))
+    said = [dig(body, *path) for path in places]
+    # Mistral, and any server made with FastAPI, lists the fields that it refuses.
+    faults = [
+        f"{'.'.join(map(str, items(dig(fault, 'loc'))))}: {dig(fault, 'msg')}"
+        for listed in said
+        for fault in items(listed)
+    ]
+    return next((text for text in said if isinstance(text, str)), "; ".join(faults))
 
 
-def refusal(address: Address, status: int, body: Any) -> ModelError:
+def refusal(
+    address: Address, status: int, body: Any, headers: Mapping[str, str] | None = None
+) -> ModelError:
     """The error for an HTTP status, or for an error event in a stream that began with 200."""
     said = quote(address, complaint(body))
     detail = f" ({said})" if said else ""
-    who = address.base
+    who, wait = address.base, retry_after(headers or {})
+    codes = f"{dig(body, 'error', 'code')} {dig(body, 'error', 'type')}"
     if status in (401, 403):
         # Servers echo parts of a key they refuse, so their words are left out.
         problem = "refused the key" if address.key else "wants a key"
         return ModelError(f"{who} {problem} ({status}); set {address.key_variable} to a valid one.")
     if status == 429:
-        return ModelError(f"{who} is limiting requests{detail}; wait, or check your quota.")
-    codes = f"{dig(body, 'error', 'code')} {dig(body, 'error', 'type')}"
+        message = f"{who} is limiting requests{detail}; wait, or check your quota."
+        return TemporaryError(message, wait)
     if status == 413 or _OVERFLOW.search(f"{said} {codes}"):
         return overflow(detail)
+    if any(code in codes for code in _FILTER_CODES):
+        return filtered(address)
     if status == 200:
-        return ModelError(f"{who} failed while replying{detail}; try again.")
+        return TemporaryError(f"{who} failed while replying{detail}; try again.")
     if status in (404, 405):
         return ModelError(f"{who} answered {status}{detail}; {CHECK_URL}, and the model's name.")
     if status < 400:
         return ModelError(f"{who} redirects elsewhere ({status}); give the final URL instead.")
-    if status < 500:
+    if status < 500 and status not in (408, 409):
         return ModelError(f"{who} answered {status}{detail}; check the model's name and settings.")
-    return ModelError(f"{who} failed with {status}{detail}; try again, or look at its log.")
+    message = f"{who} failed with {status}{detail}; try again, or look at its log."
+    return TemporaryError(message, wait)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a server asks for, in seconds. It gives milliseconds, seconds or a date."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) / per_second) >= 0:
+                return min(seconds, _DAY)
+    with suppress(KeyError, ValueError, OverflowError):
+        seconds = parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+        return min(max(seconds, 0), _DAY)
+    return None
+
+
+def filtered(address: Address, tokens: int = 0) -> FilteredError:
+    message = f"{address.base} refused to answer, by its content policy; reword the message."
+    return FilteredError(message, tokens)
 
 
 def overflow(detail: str) -> ContextOverflowError:
@@ -75,7 +111,7 @@ def unreachable(address: Address, error: Exception) -> ModelError:
     if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
         return ModelError(f"{address.base} timed out; try again, or use a faster model.")
     if isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError):
-        return ModelError(f"{address.base} broke off its answer ({cause}); try again.")
-    return ModelError(
+        return TemporaryError(f"{address.base} broke off its answer ({cause}); try again.")
+    return TemporaryError(
         f"Cannot reach {address.base} ({cause}); check that the server is running at that URL."
     )

@@ -1,6 +1,5 @@
 """A server's settings: the defaults, then its file, then the environment, then flags."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Mapping
@@ -17,7 +16,8 @@ from ipse.server.request_checks import MAX_BODY_BYTES
 _MAX_FILE_BYTES = 1_000_000
 _OF_AGENTS = [name for name in of_agents.Options.__annotations__ if name != "on_drift"]
 _LISTS = ("souls", "allow_origins")
-_MAY_BE_FILES = ("souls", "policy", "gateway", "model", "embedding_model", "judge", "summarizer")
+_MODELS = ("model", "embedding_model", "task_model", "engine", "judge", "summarizer")
+_MAY_BE_FILES = ("souls", "policy", "gateway", *_MODELS)
 _SECRETS = {"api_key": "IPSE_API_KEY", "serve_key": "IPSE_SERVE_KEY", "key": "IPSE_SERVE_KEY"}
 
 
@@ -85,8 +85,7 @@ def _way_out(name: str, value: Any) -> str:
         return f"a key stays out of this file, so set {variable}."
     if isinstance(value, dict):
         return f"the file has no tables, so remove the line [{name:.60}]."
-    near = difflib.get_close_matches(name.lower(), NAMES, n=1)
-    return f"did you mean {near[0]}?" if near else f"choose from {', '.join(NAMES)}."
+    return of_agents.nearest(name, NAMES)
 
 
 def _of_file(path: Path) -> dict[str, Any]:

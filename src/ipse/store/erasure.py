@@ -29,6 +29,8 @@ def erase_user(db: Database, soul_id: str, user: str) -> None:
         revisions.remove(db, soul_id, user, _THEIRS, soul_id, user)
         for table in ("conversations", "relationships", "moments", "skill_uses", "events"):
             db.run(f"DELETE FROM {table} {_OF_USER}", soul_id, user)
+        # What was spent still counts against the day's budget.
+        db.run(f"UPDATE task_tokens SET user_id = NULL {_OF_USER}", soul_id, user)
         note_deletion(db)
 
 

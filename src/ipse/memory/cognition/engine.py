@@ -8,7 +8,6 @@ import json
 import re
 from dataclasses import replace
 from datetime import datetime
-from typing import Protocol
 
 from ipse.errors import ModelError
 from ipse.memory.cognition.claims import opaque
@@ -19,6 +18,7 @@ from ipse.memory.cognition.fact import Extraction, Fact
 from ipse.memory.cognition.normal_form import content, plain
 from ipse.memory.cognition.remarks import read_remark, tells
 from ipse.memory.cognition.significance import Temper
+from ipse.models.engine import CognitiveEngine as CognitiveEngine
 
 _MESSAGE_CHARS = 4_000
 _ANSWER_CHARS = 20_000
@@ -31,10 +31,6 @@ Message: "long day. my brother sails, any gift ideas?"
 {"facts": [{"source": "my brother sails"}]}
 
 Message: """
-
-
-class CognitiveEngine(Protocol):
-    async def think(self, prompt: str) -> str: ...
 
 
 async def reread(
