@@ -62,9 +62,15 @@ def test_joserfc_verifies_ours_and_we_verify_its(cli, soul, soul_file, measured)
     assert credential.verify(theirs, [OTHER_DID, DID]).issuer == DID
 
 
+@pytest.mark.filterwarnings("ignore:EdDSA is deprecated")
 def test_the_older_name_of_the_algorithm_and_a_wrapped_token_pass():
     token = resigned({"alg": "EdDSA"}, {"issuer": {"id": DID}})
     assert credential.verify(f"{token[:70]}\r\n{token[70:]}\n", [DID]).results
+
+
+def test_a_large_run_is_signed_and_verified():
+    results = [{"evidence": "x" * 1_000_000}]
+    assert credential.verify(credential.sign(results, SEED, 60), [DID]).results == results
 
 
 HEADER, CLAIMS, SIGNATURE = TOKEN.split(".")
@@ -85,6 +91,10 @@ REFUSED = {
     "another type": (resigned({"typ": "JWT"}), "vc\\+jwt"),
     "critical": (resigned({"crit": ["b64"]}), "vc\\+jwt"),
     "version 1": (resigned(claims={"vc": {}}), "version 2"),
+    "a header that is a list": (f"{b64(['alg'])}.{CLAIMS}.{SIGNATURE}", "damaged|Ed25519"),
+    "a header that is a number": (f"{b64(7)}.{CLAIMS}.{SIGNATURE}", "damaged"),
+    "a key id that is a list": (resigned({"kid": []}), "damaged"),
+    "unencoded": (resigned({"b64": False}), "damaged"),
     "truncated": (TOKEN[:200], "whole JWT"),
     "nested": (f"{b64(b'[' * 100_000)}.{CLAIMS}.{SIGNATURE}", "damaged"),
 }

@@ -158,7 +158,7 @@ def _copy_chain(writer: Writer, chain: bytes) -> None:
 def _write_keys(writer: Writer, seed: bytes) -> None:
     """soul-protocol gets the key too, unless its chain was signed with another."""
     writer.add(names.PRIVATE_KEY, seed)
-    public = signing.public_key(signing.did_of(seed))
+    public = signing.private_key(seed).public_key().public_bytes_raw()
     if names.THEIR_PUBLIC_KEY not in writer.digests:
         writer.add(names.THEIR_PUBLIC_KEY, public)
     if writer.digests[names.THEIR_PUBLIC_KEY] == hashlib.sha256(public).hexdigest():

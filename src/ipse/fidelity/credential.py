@@ -1,13 +1,15 @@
 """Fidelity results as a W3C Verifiable Credential 2.0, secured as a JWT (vc+jwt)."""
 
-import base64
 import json
-import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+
+from joserfc import jws
+from joserfc.errors import JoseError
+from joserfc.jwk import OKPKey
 
 from ipse import signing
 from ipse.errors import InputError
@@ -21,7 +23,16 @@ _OWN_TERMS = "https://www.w3.org/ns/credentials/undefined-terms/v2"
 _TYPES = ["VerifiableCredential", "FidelityCredential"]
 # RFC 9864 renamed EdDSA; the keys and signatures are the same.
 _ALGORITHMS = ("Ed25519", "EdDSA")
-_COMPACT = re.compile(r"([\w-]++)\.([\w-]++)\.([\w-]*+)", re.ASCII)
+
+
+class _Registry(jws.JWSRegistry):
+    """joserfc's own limits suit a login token, which is far smaller than a run's results."""
+
+    max_header_length = 8192
+    max_payload_length = MAX_CHARACTERS
+
+
+_REGISTRY = _Registry(algorithms=_ALGORITHMS, strict_check_header=False)
 
 
 @dataclass(frozen=True)
@@ -46,29 +57,31 @@ def sign(results: Sequence[Mapping[str, Any]], seed: bytes, seconds: float) -> s
         "iat": now,
         "exp": until,
     }
-    parts = (json.dumps(part, separators=(",", ":")).encode() for part in (header, credential))
-    message = ".".join(map(_encoded, parts))
-    return f"{message}.{_encoded(signing.sign(seed, message.encode()))}"
+    key = OKPKey.import_key(signing.private_key(seed))
+    payload = json.dumps(credential, separators=(",", ":"))
+    return jws.serialize_compact(header, payload, key, registry=_REGISTRY)
 
 
 def verify(token: str, trusted: Collection[str]) -> Verified:
     """Nothing in the token is believed, or fetched: its signer must be one of `trusted`."""
-    for did in trusted:
-        signing.public_key(did)
+    keys = {did: OKPKey.import_key(signing.public_key(did)) for did in trusted}
     token = "".join(token.split())  # Mail and terminals wrap long lines.
-    parts = _COMPACT.fullmatch(token) if len(token) <= MAX_CHARACTERS else None
-    if not parts:
+    if token.count(".") != 2 or len(token) > MAX_CHARACTERS:
         raise _refused("is not a whole JWT", "give what `ipse credential sign` printed")
-    header = _object(parts[1])
-    if header.get("alg") not in _ALGORITHMS:
-        raise _refused("is not signed with Ed25519")
-    if header.get("typ") not in ("vc+jwt", "application/vc+jwt") or "crit" in header:
-        raise _refused("is not a plain vc+jwt")
-    signature, message = _decoded(parts[3]), f"{parts[1]}.{parts[2]}".encode()
-    signer = next((did for did in trusted if signing.is_signed_by(did, signature, message)), None)
-    if signer is None:
+    try:
+        signed = jws.extract_compact(token.encode(), registry=_REGISTRY)
+        header = _checked(signed.headers())
+        signers = [d for d in keys if jws.validate_compact(signed, keys[d], registry=_REGISTRY)]
+        credential = json.loads(signed.payload) if signers else None
+    except InputError:
+        raise
+    except (JoseError, ValueError, RecursionError):
+        raise _refused("is damaged") from None
+    if not signers:
         raise _refused("was altered, or is not signed by a trusted key", "check the key")
-    credential = _object(parts[2])
+    if not isinstance(credential, dict):
+        raise _refused("is damaged")
+    signer = signers[0]
     issuer = credential.get("issuer")
     issuer = issuer.get("id") if isinstance(issuer, dict) else issuer
     named = (issuer, credential.get("iss", signer), str(header.get("kid")).partition("#")[0])
@@ -77,13 +90,20 @@ def verify(token: str, trusted: Collection[str]) -> Verified:
     return Verified(signer, _results(credential), _valid_until(credential))
 
 
-def jwk(did: str) -> dict[str, str]:
-    key = _encoded(signing.public_key(did))
-    return {"kty": "OKP", "crv": "Ed25519", "x": key, "kid": _key_id(did)}
+def jwk(did: str) -> dict[str, Any]:
+    return OKPKey.import_key(signing.public_key(did)).as_dict(kid=_key_id(did))
 
 
 def iso(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _checked(header: object) -> dict[str, Any]:
+    if not isinstance(header, dict) or header.get("alg") not in _ALGORITHMS:
+        raise _refused("is not signed with Ed25519")
+    if header.get("typ") not in ("vc+jwt", "application/vc+jwt") or "crit" in header:
+        raise _refused("is not a plain vc+jwt")
+    return header
 
 
 def _results(credential: dict[str, Any]) -> list[Any]:
@@ -121,28 +141,6 @@ def _moment(value: Any) -> float:
     except (TypeError, ValueError, OverflowError, OSError):
         pass
     raise _refused("has a date that cannot be read, or has no time zone")
-
-
-def _object(part: str) -> dict[str, Any]:
-    try:
-        value = json.loads(_decoded(part).decode())
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
-        raise _refused("is damaged")
-    return value
-
-
-def _encoded(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")
-
-
-def _decoded(part: str) -> bytes:
-    """The spare bits of a last character could be changed unnoticed, so they are checked too."""
-    data = base64.urlsafe_b64decode(part + "==") if len(part) % 4 != 1 else b""
-    if _encoded(data) != part:
-        raise _refused("is damaged")
-    return data
 
 
 def _key_id(did: str) -> str:

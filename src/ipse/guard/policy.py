@@ -3,6 +3,7 @@
 # pathlib takes too long to import.
 # ruff: noqa: PTH100, PTH110, PTH111, PTH113, PTH118, PTH120, PTH123
 
+import json
 import os
 import tomllib
 from fnmatch import fnmatchcase
@@ -76,11 +77,11 @@ def _read(file: str) -> str:
         data = stream.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    return data.decode().removeprefix("\ufeff")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
 def _rules(document: dict[str, object]) -> list[Rule]:

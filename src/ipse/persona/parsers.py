@@ -1,6 +1,5 @@
-"""Bytes to text, JSON and YAML, within limits."""
+"""The readers of a user's file: bytes to text, and text to JSON or YAML, within limits."""
 
-import codecs
 import json
 import re
 import unicodedata
@@ -14,16 +13,13 @@ MAX_TEXT = 1_000_000
 MAX_FRONT_MATTER = 64_000
 MAX_DEPTH = 20
 
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
+# With all that it knows, chardet takes short Western text for rarer code pages.
+_CODE_PAGES = (
+    *("cp1252", "cp1251", "koi8-r", "cp1253"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
-_CODE_PAGES = ["cp1251", "koi8_r", "cp1253", "cp932", "euc_jp", "gb18030", "big5", "cp949"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufeff\u200b\ud800-\udfff\ufffe\uffff]"
 )
@@ -47,60 +43,29 @@ def excerpt(value: object, limit: int = 60) -> str:
 
 
 def decode(file: str, data: bytes) -> tuple[str, list[str]]:
-    """The text of a file, and a warning if its encoding had to be guessed."""
-    encoding = _unicode_encoding(data)
-    warnings = []
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        guess = None if encoding or b"\0" in data else _code_page(data[:MAX_TEXT])
-        if guess is None:
-            raise _not_text(file) from None
-        text = data.decode(guess, errors="replace")
-        warnings.append(f"{file} is not valid UTF-8 and was read as {guess}; save it as UTF-8.")
+    """The text of a file, and a warning if its encoding was guessed or it is damaged."""
+    codec = codec_of(data)
+    text = data.decode(codec, "replace")
     if _CONTROL.search(text.rstrip("\0\x1a")):
-        raise _not_text(file)
-    return tidy(text), warnings
+        raise PersonaError(f"{file} is binary or damaged; give UTF-8 text or a character card.")
+    if codec.startswith("utf") and text.encode(codec) == data:
+        return tidy(text), []
+    return tidy(text), [f"{file} is not valid UTF-8 and was read as {codec}; save it as UTF-8."]
 
 
 def codec_of(data: bytes) -> str:
-    """The codec that `decode` reads this with, in the form that keeps any byte order mark."""
-    if (encoding := _unicode_encoding(data)) in ("utf-16", "utf-32"):
-        return f"{encoding}-{'le' if data.startswith(codecs.BOM_UTF16_LE) else 'be'}"
-    try:
-        data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        encoding = encoding or _code_page(data[:MAX_TEXT])
-    return encoding or "utf-8"
+    """The codec to read these bytes with, in the form that keeps a byte order mark."""
+    unicode = json.detect_encoding(data)
+    if unicode in ("utf-16", "utf-32"):
+        return f"{unicode}-{'le' if data[0] == 0xFF else 'be'}"
+    # For one stray byte, chardet would turn a whole file of UTF-8 into mojibake.
+    text = data[:MAX_TEXT].decode("utf-8", "replace")
+    if unicode != "utf-8" or 5 * text.count("\ufffd") <= len(_NOT_ASCII.findall(text)):
+        return unicode.removesuffix("-sig")
+    import chardet  # Slow to load, and few files need it.
 
-
-def _not_text(file: str) -> PersonaError:
-    return PersonaError(f"{file} is binary or damaged; give UTF-8 text or a character card.")
-
-
-def _unicode_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:400]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) <= len(head) / 50:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _code_page(data: bytes) -> str | None:
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", data)]
-    damaged = data.decode("utf-8", errors="replace")
-    if sum(ord(char) > 127 for char in damaged) > 5 * damaged.count("\ufffd"):
-        return "utf-8"
-    # Accents in Western text stand alone, and statistical detection often misreads them.
-    if sum(run for run in runs if run > 2) < sum(runs) / 4:
-        return "cp1252"
-    import charset_normalizer  # Slow to load, and few files need it.
-
-    best = charset_normalizer.from_bytes(data, cp_isolation=_CODE_PAGES).best()
-    return best.encoding if best else None
+    guess = chardet.detect(data, include_encodings=_CODE_PAGES, compat_names=False)
+    return guess["encoding"] or unicode
 
 
 def load_json(file: str, text: str) -> Any:
