@@ -140,7 +140,7 @@ def routes():
 
 def tools():
     with Soul.birth("Aria", embedding_model="none") as soul:
-        listed = asyncio.run(mcp_server.build(soul).list_tools())
+        listed = asyncio.run(mcp_server.build(soul._agent).list_tools())
     for tool in listed:
         yield tool.name
         for name in tool.input_schema["properties"]:

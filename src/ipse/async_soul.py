@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
+from ipse.agent.agent import Agent
 from ipse.drift.reading import Reading
 from ipse.persona import Persona
 from ipse.soul import Soul
@@ -17,15 +18,15 @@ _Result = TypeVar("_Result")
 _Inner = TypeVar("_Inner")
 
 
-class _Twin(Generic[_Inner]):
+class _Wrapper(Generic[_Inner]):
     def __init__(self, inner: _Inner) -> None:
         self._inner = inner
 
 
 def _threaded(
     method: Callable[Concatenate[_Inner, _P], _Result],
-) -> Callable[Concatenate[_Twin[_Inner], _P], Coroutine[Any, Any, _Result]]:
-    async def call(self: _Twin[_Inner], /, *args: _P.args, **kwargs: _P.kwargs) -> _Result:
+) -> Callable[Concatenate[_Wrapper[_Inner], _P], Coroutine[Any, Any, _Result]]:
+    async def call(self: _Wrapper[_Inner], /, *args: _P.args, **kwargs: _P.kwargs) -> _Result:
         return await asyncio.to_thread(method, self._inner, *args, **kwargs)
 
     functools.update_wrapper(call, method)
@@ -40,7 +41,7 @@ def _opening(make: Callable[_P, Soul]) -> Callable[_P, Coroutine[Any, Any, "Asyn
     return call
 
 
-class AsyncConversation(_Twin[Conversation]):
+class AsyncConversation(_Wrapper[Conversation]):
     """One user's conversation with a soul. `AsyncSoul.conversation` makes it."""
 
     prepare = _threaded(Conversation.prepare)
@@ -75,7 +76,7 @@ async def _relay(pieces: Generator[str, None, None]) -> AsyncGenerator[str, None
         reader.shutdown(wait=False)
 
 
-class AsyncSoul(_Twin[Soul]):
+class AsyncSoul(_Wrapper[Soul]):
     """One agent, for asyncio: `async with await AsyncSoul.open(...) as soul`."""
 
     open = staticmethod(_opening(Soul.open))
@@ -96,7 +97,7 @@ class AsyncSoul(_Twin[Soul]):
     @property
     def persona(self) -> Persona:
         """The persona as of the last turn. Reading it touches no file."""
-        return self._inner._agent.identity.last_seen.persona
+        return agent_of(self).identity.last_seen.persona
 
     def conversation(
         self,
@@ -119,3 +120,8 @@ class AsyncSoul(_Twin[Soul]):
 
     async def __aexit__(self, *exc_info: object) -> None:
         await self.close()
+
+
+def agent_of(soul: Soul | AsyncSoul) -> Agent:
+    """The agent behind either facade, for a public function that is given one."""
+    return (soul._inner if isinstance(soul, AsyncSoul) else soul)._agent

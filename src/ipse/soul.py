@@ -104,7 +104,7 @@ class Soul:
     ) -> list[Memory]:
         """This user's memories and the shared ones that bear on the query, best first."""
         found = control.search(self._agent.memory, Speaker.of(user, scope), query, limit)
-        return [self._shown(record) for record, _ in found]
+        return [memory for memory, _ in found]
 
     def memories(
         self,

@@ -65,7 +65,7 @@ def test_instructions_fit_and_cut_no_rule_in_half(name, wordings):
 
 
 def test_observe_recall_status_and_forget(soul):
-    server = mcp_server.build(soul, user="sam")
+    server = mcp_server.build(soul._agent, user="sam")
     seen = call(server, "observe", user_message="I live in Oslo.", reply="Great question!")
     assert seen.structured_content["violations"]
     recalled = call(server, "recall", query="Where do I live?").structured_content
@@ -81,7 +81,7 @@ def test_observe_recall_status_and_forget(soul):
 def test_the_model_reaches_no_other_user_or_scope(soul, who):
     private = soul.remember("My locker code word is heron", user="kim")
     shared = soul.remember("The ferry leaves at nine", shared=True)
-    server = mcp_server.build(soul, **who)
+    server = mcp_server.build(soul._agent, **who)
     assert "heron" not in flat(call(server, "recall", query="locker", user="kim").model_dump())
     for memory in (private, shared):
         refused = call(server, "forget", id=memory.id, user="kim")

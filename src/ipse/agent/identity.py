@@ -11,10 +11,10 @@ from pathlib import Path
 from ipse import persona
 from ipse.errors import PersonaError
 from ipse.persona import Document, OwnerNote, Persona
-from ipse.store import reflection, souls
+from ipse.store import reflection, signing_keys, souls
 from ipse.store.database import Database
 from ipse.store.notices import Notices, log
-from ipse.store.souls import Version
+from ipse.store.souls import SoulRecord, Version
 
 # File times can be this coarse, so a file touched this recently may change again unseen.
 _CLOCK_GRAIN_NS = 2_000_000_000
@@ -34,10 +34,17 @@ class Identity:
         self.fault: str | None = None
         self._owner_notes: list[OwnerNote] | None = None
 
+    def record(self) -> SoulRecord:
+        """The agent's handle and the path of its persona."""
+        return souls.get(self._db, self._soul_id)
+
+    def signing_seed(self) -> bytes:
+        return signing_keys.seed(self._db, self._soul_id)
+
     def current(self) -> Document:
         """The newest good version. A file that breaks in mid-conversation is reported, not used."""
         with self._lock:
-            record = souls.get(self._db, self._soul_id)
+            record = self.record()
             if record.path and not self._is_elsewhere(Path(record.path)):
                 try:
                     self._follow(Path(record.path))
@@ -64,7 +71,7 @@ class Identity:
     def location(self, *, outdated_too: bool = False) -> Path | None:
         """The files that a change must be written to. In a shared home this machine may have none,
         or only old ones, and the change is then made in the store alone."""
-        if not (given := souls.get(self._db, self._soul_id).path):
+        if not (given := self.record().path):
             return None
         path = Path(given)
         if not self._db.is_shared or self.fault:
@@ -80,7 +87,7 @@ class Identity:
 
         The same traits again leave it as it has grown, and other traits keep its lessons.
         """
-        if path := souls.get(self._db, self._soul_id).path:
+        if path := self.record().path:
             log.warning("This agent reads its persona from %s, not from the traits given.", path)
             return
         versions = souls.versions(self._db, self._soul_id)
@@ -110,7 +117,7 @@ class Identity:
         self._notices.tell("persona", self._change(read_version(self._db, before).persona, now))
 
     def _change(self, before: Persona, now: Persona) -> str:
-        handle = souls.get(self._db, self._soul_id).handle
+        handle = self.record().handle
         message = f"The persona of {handle} changed, and is now version {now.version}."
         if lost := lost_rules(before, now):
             rules = "; ".join(f'"{rule}"' for rule in lost)

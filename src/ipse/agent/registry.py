@@ -12,7 +12,7 @@ from ipse.errors import PersonaError
 from ipse.store import souls
 from ipse.store.database import Database
 from ipse.store.notices import Notices
-from ipse.store.souls import SoulRecord
+from ipse.store.souls import SoulRecord, Version
 
 Source = str | os.PathLike[str]
 
@@ -46,6 +46,11 @@ def find_or_adopt(db: Database, source: Source) -> SoulRecord:
 def find_known(db: Database, source: Source) -> SoulRecord:
     """Like `find_or_adopt`, but a known agent is found even if its file is broken or gone."""
     return _at_path(db, as_path(source)) or find_or_adopt(db, source)
+
+
+def with_versions(db: Database) -> list[tuple[SoulRecord, Version]]:
+    """The agents of a home, each with its newest version."""
+    return [(record, v) for record in souls.every(db) if (v := souls.latest_version(db, record.id))]
 
 
 def give_birth(db: Database, name: str, files: Mapping[str, bytes]) -> SoulRecord:

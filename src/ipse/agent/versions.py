@@ -26,6 +26,10 @@ def numbered(agent: Agent, number: int | None) -> Version:
     return versions[number - 1]
 
 
+def files_of(agent: Agent, version: Version) -> dict[str, bytes]:
+    return souls.files_of(agent.db, version)
+
+
 def difference(agent: Agent, old: Version, new: Version) -> str:
     """A unified diff of what the model is given, which reads the same for every format."""
     before, after = (_lines(read_version(agent.db, version)) for version in (old, new))
@@ -46,7 +50,7 @@ def last_good(agent: Agent) -> Version:
 def restore(agent: Agent, version: Version) -> None:
     """Put a version back, byte for byte. What it displaces stays a version too."""
     agent.identity.current()
-    files = souls.files_of(agent.db, version)
+    files = files_of(agent, version)
     if location := agent.identity.location(outdated_too=True):
         _write(agent, location, files)
         agent.identity.current()
@@ -58,7 +62,7 @@ def write_out(agent: Agent, path: Path) -> None:
     """Write the newest version to a path that is still free."""
     if path.exists():
         raise InputError(f"{path} exists already; choose another path.")
-    _write(agent, path, souls.files_of(agent.db, numbered(agent, None)))
+    _write(agent, path, files_of(agent, numbered(agent, None)))
 
 
 def _write(agent: Agent, path: Path, files: dict[str, bytes]) -> None:
@@ -76,7 +80,7 @@ def _write(agent: Agent, path: Path, files: dict[str, bytes]) -> None:
     lessons_at = path / persona.LESSONS if is_folder else persona.lessons_path(path)
     if lessons is not None:
         targets[lessons_at] = lessons
-    newest = souls.files_of(agent.db, numbered(agent, None))
+    newest = files_of(agent, numbered(agent, None))
     for target, content in targets.items():
         # A file that could not be read never became a version, so its bytes exist nowhere else.
         if target.is_file() and target.read_bytes() not in (b"", content, *newest.values()):

@@ -3,10 +3,12 @@
 import re
 import shlex
 import uuid
+from contextlib import closing
 from dataclasses import replace
 from typing import Literal
 
 from ipse import signing
+from ipse.agent.agent import Home
 from ipse.agent.registry import handle_for
 from ipse.archive.container import names, signature
 from ipse.archive.container.reader import Archive
@@ -18,9 +20,10 @@ from ipse.archive.report import Report
 from ipse.errors import InputError
 from ipse.persona.parsers import excerpt
 from ipse.store import archive as store
-from ipse.store import archive_kept, signing_keys, souls
+from ipse.store import archive_kept, erasure, signing_keys, souls
 from ipse.store.archive import Part
 from ipse.store.database import Database
+from ipse.store.homes import locate
 from ipse.store.souls import SoulRecord
 
 IfLiving = Literal["refuse", "replace", "copy"]
@@ -47,6 +50,14 @@ def check_signature(archive: Archive, *, accept_altered: bool = False) -> Report
         listed = excerpt(", ".join(archive.unprotected))
         report.notes.append(f"Members that were not encrypted were left out: {listed}.")
     return report
+
+
+def import_into(home: Home, archive: Archive, report: Report, if_living: IfLiving) -> None:
+    """Bring in what can be read without opening the agent, and wipe whatever that replaced."""
+    with closing(Database(locate(home))) as db:
+        bring_in(db, archive, report, if_living, in_part=True)
+        archive_kept.drop_compromised(db)
+        erasure.wipe(db)
 
 
 def bring_in(

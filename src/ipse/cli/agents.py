@@ -10,13 +10,11 @@ from typing import Any
 import click
 
 from ipse import persona
-from ipse.agent import settings
+from ipse.agent import registry, settings, stored_settings
 from ipse.agent.files import write_atomically
 from ipse.cli import options, terminal
 from ipse.errors import InputError
-from ipse.models.address import parse_upstream
 from ipse.soul import Soul
-from ipse.store import souls
 from ipse.store.database import Database
 from ipse.store.homes import locate
 
@@ -58,8 +56,7 @@ def list_agents(home: str | None, as_json: bool) -> None:
     with closing(Database(locate(home))) as db:
         agents = [
             {"soul": record.handle, "name": v.name, "version": v.number, "path": record.path}
-            for record in souls.every(db)
-            if (v := souls.latest_version(db, record.id))
+            for record, v in registry.with_versions(db)
         ]
     if as_json:
         terminal.show_json(agents)
@@ -90,18 +87,6 @@ def config(source: str, home: str | None, name: str | None, value: str | None, r
             return
         checked = settings.checked({name: None if reset else value})
         if reset or value is not None:
-            souls.set_setting(agent.db, agent.id, name, _storable(name, checked.get(name)))
+            stored_settings.put(agent, name, checked.get(name))
         else:
             terminal.show_json(getattr(agent.settings, name))
-
-
-def _storable(name: str, value: Any) -> Any:
-    """A stored setting must hold in any folder, and must not keep the agent from opening."""
-    if isinstance(value, tuple):
-        return [_storable(name, each) for each in value]
-    if not isinstance(value, str):
-        return value
-    if name == "upstream" or "://" in value:
-        parse_upstream(value)
-    is_path = value.endswith(".gguf") or name == "embedding_model"
-    return str(Path(value).resolve()) if is_path and os.path.lexists(value) else value

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -14,9 +13,6 @@ from ipse.archive.report import Report
 from ipse.cli import options, terminal
 from ipse.errors import InputError
 from ipse.speaker import Default, User
-from ipse.store import archive_kept, erasure
-from ipse.store.database import Database
-from ipse.store.homes import locate
 
 _archive = click.argument("path", metavar="ARCHIVE", type=click.Path(path_type=Path))
 _signer = click.option("--signer", metavar="DID", help="Require this did:key to have signed it.")
@@ -83,10 +79,7 @@ def import_archive(
         report = importer.check_signature(archive, accept_altered=accept_altered)
         if fault := _wrong_signer(report.signer, signer):
             raise InputError(f"{path} was not imported: {fault}; ask for another copy.")
-        with closing(Database(locate(home))) as db:
-            importer.bring_in(db, archive, report, if_living, in_part=True)
-            archive_kept.drop_compromised(db)
-            erasure.wipe(db)
+        importer.import_into(home, archive, report, if_living)
     if report.outcome == "unchanged":
         line = f"{report.soul} has this archive already, so nothing was added."
     else:

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from ipse.agent import transcript
 from ipse.cli import options, terminal
 from ipse.drift.reading import Reading
 from ipse.errors import InputError, ModelError
 from ipse.soul import Soul
-from ipse.speaker import NO_SCOPE, Speaker, User
-from ipse.store import conversations
+from ipse.speaker import Speaker, User
 from ipse.turn.conversation import Conversation
 
 try:
@@ -44,11 +44,12 @@ def chat(
 
     With no --upstream the embedded model answers. Piped input is one turn per line.
     """
-    with Soul.open(source, **settings) as soul:
-        for warning in soul._agent.identity.current().warnings:
+    with options.open_agent(source, **settings) as agent:
+        soul = Soul(agent)
+        for warning in agent.identity.current().warnings:
             terminal.tell(warning)
         if resume and not conversation:
-            conversation = _latest(soul, user, scope)
+            conversation = transcript.latest(agent, Speaker.of(user, scope))
         talk = soul.conversation(
             user=user, id=conversation, scope=scope, off_the_record=off_the_record
         )
@@ -58,11 +59,6 @@ def chat(
             for line in sys.stdin:
                 if said := line.removeprefix("\ufeff").strip():
                     _take_turn(talk, said)
-
-
-def _latest(soul: Soul, user: User, scope: str | None) -> str | None:
-    threads = conversations.of_user(soul._agent.db, soul._agent.id, Speaker.of(user).key)
-    return next((t.id for t in reversed(threads) if t.scope == (scope or NO_SCOPE)), None)
 
 
 def _converse(talk: Conversation, soul: Soul) -> None:

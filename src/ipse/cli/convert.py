@@ -10,8 +10,6 @@ from ipse.archive.conversion.original import Converted, Original
 from ipse.cli import options, terminal
 from ipse.errors import InputError
 from ipse.persona.files import MAX_FILE, lessons_path
-from ipse.soul import Soul
-from ipse.store import souls
 
 _BY_SUFFIX = {".md": "markdown", "": "soulspec", ".json": "card", ".png": "card-png"}
 
@@ -50,10 +48,9 @@ def convert(
     to = to or _format_of(out, url)
     if (picture and to != "card-png") or (url and to != "a2a"):
         raise InputError("--picture is only for a PNG card, and --url for an A2A card; drop it.")
-    with Soul.open(source, home=home) as soul:
-        agent = soul._agent
-        record, version = souls.get(agent.db, agent.id), versions.numbered(agent, None)
-        original = Original.of(souls.files_of(agent.db, version), record.handle, version.number)
+    with options.open_agent(source, home) as agent:
+        record, version = agent.identity.record(), versions.numbered(agent, None)
+        original = Original.of(versions.files_of(agent, version), record.handle, version.number)
     if record.path:
         _spare(Path(record.path).resolve(), original, out.resolve())
     converted = _converted(original, to, picture, url)

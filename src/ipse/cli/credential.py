@@ -8,11 +8,11 @@ import click
 from ipse import signing
 from ipse.cli import options, terminal
 from ipse.errors import InputError
+from ipse.fidelity import agent_run
 from ipse.fidelity import credential as credentials
 from ipse.fidelity.gateway.evidence import read_text
 from ipse.fidelity.gateway.runs import gather
 from ipse.persona.parsers import decode
-from ipse.store import fidelity, signing_keys, souls
 
 
 @click.group()
@@ -29,15 +29,11 @@ def credential() -> None:
 def sign(source: str, home: str | None, model: str | None, days: int) -> None:
     """Print SOUL's newest fidelity run, signed with its key."""
     with options.known_agent(source, home) as agent:
-        results = fidelity.latest_run(agent.db, agent.id, model)
+        results = agent_run.newest_results(agent, model)
         if not results:
             on = f" on {model}" if model else ""
             raise InputError(f"{source} has not been measured{on}; run `ipse fidelity` first.")
-        seed = signing_keys.seed(agent.db, agent.id)
-        digests = {v.number: v.digest for v in souls.versions(agent.db, agent.id)}
-    for about in (result["metadata"] for result in results):
-        # A version's number means nothing outside this home.
-        about["personaDigest"] = digests.get(about["personaVersion"])
+        seed = agent.identity.signing_seed()
     terminal.show(credentials.sign(results, seed, days * 86_400))
     for run in gather(results):
         terminal.hint(
@@ -86,7 +82,7 @@ def verify(file: Path, trusted: tuple[str, ...], as_json: bool) -> None:
 def key(source: str, home: str | None, as_json: bool) -> None:
     """Print SOUL's public key as a did:key, or with --json as a JWK."""
     with options.known_agent(source, home) as agent:
-        did = signing.did_of(signing_keys.seed(agent.db, agent.id))
+        did = signing.did_of(agent.identity.signing_seed())
     if as_json:
         terminal.show_json(credentials.jwk(did))
     else:

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ipse import persona
 from ipse.agent.agent import Agent
 from ipse.cli import options, server_options, terminal
 from ipse.errors import IpseError, PersonaError
@@ -20,7 +21,6 @@ from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
 from ipse.models.embedder import NONE
 from ipse.server import settings as server_settings
 from ipse.server.settings import ServerSettings
-from ipse.soul import Soul
 from ipse.store import access_keys, checkup
 from ipse.store.database import Database
 from ipse.store.homes import locate
@@ -63,8 +63,8 @@ def _findings(settings: ServerSettings) -> Iterator[Finding]:
 
         def opened(source: str) -> str:
             new = [
-                stack.enter_context(soul)._agent
-                for soul in server_options.souls_at(source, settings)
+                stack.enter_context(closing(agent))
+                for agent in server_options.agents_at(source, settings)
             ]
             agents.extend(new)
             return " ".join(map(_persona, new))
@@ -74,8 +74,8 @@ def _findings(settings: ServerSettings) -> Iterator[Finding]:
         if not agents:
             # The models are checked all the same, through an example in a home of its own.
             home = stack.enter_context(tempfile.TemporaryDirectory())
-            example = Soul.birth("Doctor", home=home, **settings.agent)
-            agents.append(stack.enter_context(example)._agent)
+            example = options.open_agent(str(persona.example_path("wren")), home, **settings.agent)
+            agents.append(stack.enter_context(example))
         checks = {key: check for agent in agents for key, check in _model_checks(agent)}
         for (role, *_), check in checks.items():
             yield _found(role, check)

@@ -1,15 +1,15 @@
 """`ipse drift`, `ipse audit` and `ipse relearn`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ipse.agent import transcript
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
-from ipse.cli.history import transcript
 from ipse.context import markup
 from ipse.drift import convergence, judge, monitor
 from ipse.drift.anchor import REPLIES
@@ -18,11 +18,9 @@ from ipse.drift.logs import read_log
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
 from ipse.persona.parsers import decode
-from ipse.soul import Soul
 from ipse.speaker import Speaker, User
-from ipse.store import conversations
-from ipse.store import drift as stored
-from ipse.store.drift import Probe
+from ipse.turn import details
+from ipse.turn.details import TurnDetail
 
 _MAX_LOG_BYTES = 200_000_000
 _BAR = 10
@@ -40,30 +38,31 @@ def drift(
 
     The latest conversation is the default. If a judge is set, it first finishes what is queued.
     """
+    speaker = Speaker.of(user)
     with options.known_agent(source, home) as agent:
-        agent.jobs.finish(judge.JOB, Speaker.of(user))
-        path = transcript(agent, user, conversation or _latest(agent, user))
-        probes = [stored.probes_of(agent.db, [turn.id]) for turn in path]
+        agent.jobs.finish(judge.JOB, speaker)
+        path = transcript.whole(agent, speaker, conversation or _latest(agent, speaker))
+        turns = [details.turn_detail(agent, turn) for turn in path]
         learned = agent.monitor.anchor(agent.identity.current().persona).replies
-    readings = [monitor.reading_of(turn) for turn in path]
+    readings = [turn.reading for turn in turns]
     state = monitor.state_after(path[-1])
     estimate = convergence.estimate(state.deviations, state.gains)
     conflict = convergence.conflict(state.slipped)
     if as_json:
         rows = [
-            asdict(reading) | {"model": turn.model, "probes": [asdict(probe) for probe in judged]}
-            for turn, reading, judged in zip(path, readings, probes, strict=True)
+            asdict(t.reading) | {"model": t.model, "probes": [asdict(probe) for probe in t.probes]}
+            for t in turns
         ]
         terminal.show_json(
             {"turns": rows, "convergence": estimate and asdict(estimate), "conflict": conflict}
         )
         return
-    _chart(readings, [[_remark(probe) for probe in judged] for judged in probes])
-    verdicts = [probe.verdict for probe in probes[-1] if probe.verdict]
+    _chart(readings, [list(_remarks(turn)) for turn in turns])
+    verdicts = [probe.verdict for probe in turns[-1].probes if probe.verdict]
     judged_rules = {rule for verdict in verdicts for rule in verdict["kept"] + verdict["broken"]}
     _show_unchecked([rule for rule in readings[-1].unchecked if rule not in judged_rules])
     terminal.show(f"Voice: learned from {min(learned, REPLIES)} of {REPLIES} replies.")
-    if tokens := sum(probe.tokens for judged in probes for probe in judged):
+    if tokens := sum(probe.tokens for turn in turns for probe in turn.probes):
         terminal.show(f"Judge: {tokens:,} tokens.")
     if estimate:
         terminal.show(
@@ -87,13 +86,14 @@ def audit(source: str, home: str | None, log: Path, as_json: bool) -> None:
         content = file.read(_MAX_LOG_BYTES + 1)
     if len(content) > _MAX_LOG_BYTES:
         raise InputError(f"{log} is over {_MAX_LOG_BYTES // 10**6} MB; audit it in parts.")
-    with Soul.open(source, home=home) as soul:
-        logged = read_log(decode(log.name, content)[0], soul.persona.name)
+    with options.open_agent(source, home) as agent:
+        persona = agent.identity.current().persona
+        logged = read_log(decode(log.name, content)[0], persona.name)
         logged = [
             [replace(e, echoed=markup.is_echo(e.user_text, e.reply)) for e in talk]
             for talk in logged
         ]
-        results = read_all(soul.persona, logged, soul._agent.settings.alpha)
+        results = read_all(persona, logged, agent.settings.alpha)
     if as_json:
         terminal.show_json([[asdict(reading) for reading in readings] for readings in results])
         return
@@ -117,8 +117,8 @@ def relearn(source: str, home: str | None) -> None:
     terminal.show(f"The voice will be learned again from the next {REPLIES} clean replies.")
 
 
-def _latest(agent: Agent, user: User) -> str:
-    threads = conversations.of_user(agent.db, agent.id, Speaker.of(user).key)
+def _latest(agent: Agent, speaker: Speaker) -> str:
+    threads = transcript.threads(agent, speaker)
     if not threads:
         raise InputError("This user has no conversation yet; `ipse people` lists the users.")
     return threads[-1].id
@@ -134,12 +134,14 @@ def _chart(readings: Sequence[Reading], remarks: Sequence[Sequence[str]]) -> Non
     terminal.show_table(["TURN", "SYNC", "C", "ACTION", "WHY"], rows)
 
 
-def _remark(probe: Probe) -> str:
-    if probe.verdict is None:
-        return f"{probe.tier} probe {probe.outcome}"
-    scores = [f"{aspect} {score:.1f}" for aspect, score in probe.verdict["scores"].items()]
-    said = [*(f"broke {rule}" for rule in probe.verdict["broken"]), *scores]
-    return f"judge: {', '.join(said)}" if said else ""
+def _remarks(turn: TurnDetail) -> Iterator[str]:
+    for probe in turn.probes:
+        if probe.verdict is None:
+            yield f"{probe.tier} probe {probe.outcome}"
+            continue
+        scores = [f"{aspect} {score:.1f}" for aspect, score in probe.verdict["scores"].items()]
+        if said := [*(f"broke {rule}" for rule in probe.verdict["broken"]), *scores]:
+            yield f"judge: {', '.join(said)}"
 
 
 def _show_unchecked(rules: Sequence[str]) -> None:

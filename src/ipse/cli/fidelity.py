@@ -23,7 +23,6 @@ from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
 from ipse.fidelity.runner import Choices, Measurement, stored_version
 from ipse.fidelity.subject import Version
-from ipse.soul import Soul
 
 _UNDER, _NOT_MEASURED = 1, 2
 
@@ -115,10 +114,9 @@ def _fidelity(
     choices = Choices(**chosen)
     if probes:
         choices = replace(choices, given=plan_file.load(probes, choices.seed))
-    with Soul.open(
-        source, home=home, upstream=upstream, context_window=context_window, task_model=task_model
-    ) as soul:
-        agent = soul._agent
+    with options.open_agent(
+        source, home, upstream=upstream, context_window=context_window, task_model=task_model
+    ) as agent:
         if agent.identity.fault:
             raise InputError(agent.identity.fault)
         choices = replace(choices, against=_older(agent, against) if against else None)

@@ -1,20 +1,14 @@
 """`ipse history` and `ipse events`."""
 
-import sys
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ipse import inputs
+from ipse.agent import transcript
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
-from ipse.errors import InputError
 from ipse.speaker import Speaker, User
-from ipse.store import conversations, turns
-from ipse.store import events as stored_events
-from ipse.store.conversations import Thread
-from ipse.store.turns import Turn
 from ipse.turn import details
 
 
@@ -29,30 +23,21 @@ def history(
     """List a user's conversations, or print one. Its JSON has what was injected and cut."""
     with options.known_agent(source, home) as agent:
         if conversation is None:
-            _list(agent, Speaker.of(user).key, as_json)
+            _list(agent, Speaker.of(user), as_json)
             return
-        path = transcript(agent, user, conversation)
+        path = transcript.whole(agent, Speaker.of(user), conversation)
         if as_json:
-            terminal.show_json([_described(agent, turn) for turn in path])
+            terminal.show_json([_described(details.turn_detail(agent, turn)) for turn in path])
             return
         for turn in path:
             terminal.show(f"[{terminal.when(turn.at)}]")
             terminal.show(f"user> {turn.user_text}\nagent> {turn.reply_text}\n")
 
 
-def transcript(agent: Agent, user: User, conversation: str) -> list[Turn]:
-    thread = Thread(agent.id, Speaker.of(user), inputs.identifier(conversation, "CONVERSATION"))
-    path = turns.path(agent.db, turns.head(agent.db, thread), sys.maxsize)
-    if not path:
-        raise InputError(f"This user has no conversation {conversation}; see `ipse history`.")
-    return path
-
-
-def _list(agent: Agent, user: str, as_json: bool) -> None:
+def _list(agent: Agent, speaker: Speaker, as_json: bool) -> None:
     rows: list[dict[str, Any]] = [
         {"id": t.id, "at": last.at, "scope": t.scope, "last": last.user_text[:60]}
-        for t in conversations.of_user(agent.db, agent.id, user)
-        if (last := turns.head(agent.db, t))
+        for t, last in transcript.last_turns(agent, speaker)
     ]
     if as_json:
         terminal.show_json(rows)
@@ -61,7 +46,7 @@ def _list(agent: Agent, user: str, as_json: bool) -> None:
         terminal.show_table(["ID", "AT", "SCOPE", "LAST"], cells)
 
 
-def _described(agent: Agent, turn: Turn) -> dict[str, object]:
+def _described(turn: details.TurnDetail) -> dict[str, object]:
     return {
         "turn": turn.id,
         "at": turn.at,
@@ -70,7 +55,7 @@ def _described(agent: Agent, turn: Turn) -> dict[str, object]:
         "tool_calls": turn.tool_calls,
         "model": turn.model,
         "injected": turn.injected,
-        "cuts": details.turn_detail(agent, turn).cuts,
+        "cuts": turn.cuts,
     }
 
 
@@ -81,8 +66,8 @@ def _described(agent: Agent, turn: Turn) -> dict[str, object]:
 def events(source: str, home: str | None, limit: int, as_json: bool) -> None:
     """Show the notices about SOUL, whichever process raised them."""
     with options.known_agent(source, home) as agent:
-        found = stored_events.recent(agent.db, agent.id, limit)
-        counts = stored_events.counts(agent.db, agent.id)
+        found = agent.notices.recent(limit)
+        counts = agent.notices.counts()
     if counts:
         terminal.hint(f"In all: {', '.join(f'{count} {kind}' for kind, count in counts.items())}.")
     if as_json:

@@ -10,9 +10,7 @@ from ipse.cli import options, terminal
 from ipse.errors import InputError
 from ipse.integrations.claude_code import hooks as events
 from ipse.integrations.claude_code import settings
-from ipse.soul import Soul
 from ipse.speaker import Speaker, User
-from ipse.store import souls
 
 _settings_file = click.option(
     "--settings",
@@ -47,9 +45,8 @@ def hooks() -> None:
 def install(source: str, home: str | None, user: User, file: Path, policy: Path | None) -> None:
     """Add the hooks for SOUL to Claude Code's settings, keeping all else in them."""
     name = Speaker.of(user).key
-    with Soul.open(source, home=home) as soul:
-        db = soul._agent.db
-        record = souls.get(db, soul._agent.id)
+    with options.open_agent(source, home) as agent:
+        db, record = agent.db, agent.identity.record()
     # Hooks run in another folder and environment, so nothing is left relative or implied.
     arguments = [record.path or record.handle, f"--home={db.location}"]
     settings.install(file, [*arguments, *([f"--user={name}"] if name else [])], policy)
@@ -72,6 +69,6 @@ def remove(file: Path) -> None:
 def run(source: str, home: str | None, user: User) -> None:
     """Answer one hook event from stdin. Claude Code runs this."""
     event = events.read_event(sys.stdin.buffer.read(events.MAX_EVENT_BYTES + 1))
-    with Soul.open(source, home=home, context_window=events.WINDOW) as soul:
-        if answer := events.respond(soul, user, event):
+    with options.open_agent(source, home, context_window=events.WINDOW) as agent:
+        if answer := events.respond(agent, user, event):
             click.echo(json.dumps(answer))

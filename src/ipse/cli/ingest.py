@@ -7,7 +7,6 @@ import click
 
 from ipse.archive.histories import ingestion
 from ipse.cli import options, terminal
-from ipse.soul import Soul
 from ipse.speaker import OWNER, Speaker, User
 
 _SHOWN = 20
@@ -37,8 +36,8 @@ def ingest(
     conversations. mem0's memories stay with the users that they name.
     """
     choices = ingestion.Choices(Speaker.of(user).key, OWNER.within(scope).scope, from_user, again)
-    with Soul.open(source, home=home) as soul, terminal.Progress() as progress:
-        report = ingestion.ingest(soul._agent, file.expanduser(), choices, progress)
+    with options.open_agent(source, home) as agent, terminal.Progress() as progress:
+        report = ingestion.ingest(agent, file.expanduser(), choices, progress)
     if as_json:
         users = [{"user": name or None, "added": n} for name, n in report.users.items()]
         terminal.show_json(vars(report) | {"users": users})

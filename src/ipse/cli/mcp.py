@@ -6,7 +6,6 @@ import click
 
 from ipse.cli import options
 from ipse.errors import IpseError
-from ipse.soul import Soul
 from ipse.speaker import User
 
 
@@ -20,5 +19,5 @@ def mcp(source: str, home: str | None, user: User, scope: str | None) -> None:
         raise IpseError("The MCP server needs the mcp package; run: pip install 'ipse[mcp]'")
     from ipse.integrations import mcp_server
 
-    with Soul.open(source, home=home) as soul:
-        mcp_server.build(soul, user=user, scope=scope).run()
+    with options.open_agent(source, home) as agent:
+        mcp_server.build(agent, user=user, scope=scope).run()

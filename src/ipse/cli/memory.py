@@ -62,9 +62,8 @@ def search(
     as_json: bool,
 ) -> None:
     """Recall for QUERY, and explain why each result ranked where it did."""
-    with options.known_soul(source, home) as soul:
-        found = control.search(soul._agent.memory, Speaker.of(user, scope), query, limit)
-        results = [(soul._shown(record), hit) for record, hit in found]
+    with options.known_agent(source, home) as agent:
+        results = control.search(agent.memory, Speaker.of(user, scope), query, limit)
     if as_json:
         terminal.show_json(
             [

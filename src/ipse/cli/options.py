@@ -84,10 +84,14 @@ def drift(command: Command) -> Command:
     return command
 
 
+def open_agent(source: str, home: str | None = None, **settings: Any) -> closing[Agent]:
+    return closing(opener.agent(source, home, settings))
+
+
 def known_agent(source: str, home: str | None) -> closing[Agent]:
-    return closing(known_soul(source, home)._agent)
+    """The agent, even if its file is broken or gone: some commands are how it is repaired."""
+    return closing(opener.agent(source, home, {}, find=registry.find_known))
 
 
 def known_soul(source: str, home: str | None) -> Soul:
-    """The soul, even if its file is broken or gone: some commands are how it is repaired."""
     return Soul(opener.agent(source, home, {}, find=registry.find_known))

@@ -7,8 +7,9 @@ import click
 from ipse import affect
 from ipse.cli import options, terminal
 from ipse.errors import InputError
+from ipse.memory import control
+from ipse.soul import Soul
 from ipse.speaker import Default, Speaker, User
-from ipse.store import feelings
 
 
 @click.command()
@@ -20,9 +21,9 @@ def people(
     source: str, home: str | None, user: str | None, scope: str | None, as_json: bool
 ) -> None:
     """Show each user's bond, mood, emotional arc and skills. In JSON the owner is null."""
-    with options.known_soul(source, home) as soul:
-        known = feelings.users(soul._agent.db, soul._agent.id)
-        speakers = map(Speaker.stored, known) if user is None else [Speaker.of(user)]
+    with options.known_agent(source, home) as agent:
+        soul = Soul(agent)
+        speakers = control.people(agent.memory) if user is None else [Speaker.of(user)]
         found = {
             each.user_id: soul.relationship(user=each.user_id or Default.OWNER, scope=scope)
             for each in speakers
@@ -49,12 +50,12 @@ def people(
 def erase(source: str, home: str | None, user: User, yes: bool) -> None:
     """Delete everything about one user, from the bytes of the home too."""
     who = Speaker.of(user).key or "the owner"
-    with options.known_soul(source, home) as soul:
-        if Speaker.of(user).key not in feelings.users(soul._agent.db, soul._agent.id):
+    with options.known_agent(source, home) as agent:
+        if Speaker.of(user) not in control.people(agent.memory):
             raise InputError(f"Nothing is kept about {who}; `ipse people` lists the users.")
         if not (yes or terminal.confirm(f"Erase {who} for good?")):
             raise InputError(f"Nothing was erased; add --yes to erase {who}.")
-        soul.erase(user=user)
+        Soul(agent).erase(user=user)
     terminal.show(
         f"Erased {who}. Backups, persona files and model providers' logs are not covered."
     )

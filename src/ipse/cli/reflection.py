@@ -1,4 +1,4 @@
-"""`ipse reflect` and `ipse proposals`: growing, under the owner's eye."""
+"""`ipse reflect` and `ipse proposals`."""
 
 import sys
 from dataclasses import asdict
@@ -9,8 +9,6 @@ import click
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.reflection import cycle, decisions, display
-from ipse.soul import Soul
-from ipse.store import reflection
 from ipse.store.reflection import Proposal
 from ipse.turn.details import moment
 
@@ -30,11 +28,10 @@ def reflect(source: str, home: str | None, as_json: bool, **settings: Any) -> No
     """
     if settings["upstream"] or settings["model"]:
         settings["engine"] = settings["engine"] or "chat"
-    with Soul.open(source, home=home, **settings) as soul:
-        agent = soul._agent
+    with options.open_agent(source, home, **settings) as agent:
         report = cycle.reflect(agent)
         ids = dict.fromkeys([*report.proposed, *report.applied])
-        made = [p for p in reflection.proposals(agent.db, agent.id) if p.id in ids]
+        made = [p for p in decisions.every(agent) if p.id in ids]
         if as_json:
             terminal.show_json(asdict(report) | {"proposals": [_data(agent, p) for p in made]})
         else:
@@ -57,7 +54,7 @@ def proposals() -> None:
 def list_proposals(source: str, home: str | None, every: bool, as_json: bool) -> None:
     """List the proposals that are waiting."""
     with options.known_agent(source, home) as agent:
-        found = reflection.proposals(agent.db, agent.id)
+        found = decisions.every(agent)
         found = [each for each in found if every or each.status == "pending"]
         if as_json:
             terminal.show_json([_data(agent, each) for each in found])

@@ -3,7 +3,7 @@
 import os
 import signal
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 import click
@@ -13,7 +13,7 @@ from ipse.agent.job_queue import adopt_orphans
 from ipse.cli import options, server_options, terminal
 from ipse.errors import InputError
 from ipse.fidelity.gateway import config as gateways
-from ipse.fidelity.gateway.gateway import floor_of
+from ipse.fidelity.gateway.gateway import floor_of, summary
 from ipse.reflection.nightly import nightly
 from ipse.server import logs
 from ipse.server import settings as server_settings
@@ -53,10 +53,11 @@ def serve(config: str | None, **flags: Any) -> None:
     guard = floor_of(settings.policy)
     gated = None if settings.gateway is None else gateways.read(settings.gateway)
     with ExitStack() as stack:
-        opened = (
-            soul for source in settings.souls for soul in server_options.souls_at(source, settings)
-        )
-        agents = [stack.enter_context(soul)._agent for soul in opened]
+        agents = [
+            stack.enter_context(closing(agent))
+            for source in settings.souls
+            for agent in server_options.agents_at(source, settings)
+        ]
         checks = server_options.request_checks(settings, agents[0].db)
         listener = stack.enter_context(_listen(settings.host, settings.port))
         proxy = Proxy(ServedAgents(agents), checks, guard, settings.single_user)
@@ -75,7 +76,7 @@ def _announce(proxy: Proxy, settings: ServerSettings, port: int) -> None:
     agents, host = proxy.souls.agents, settings.host
     origin = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     hints = [
-        *(f"Gateway for {m.name}: {m.gateway._summary()}." for m in agents if m.gateway),
+        *(f"Gateway for {m.name}: {summary(m.gateway)}." for m in agents if m.gateway),
         f"Serving {', '.join(member.name for member in agents)}. Dashboard: {origin}/",
         "Every request is the owner's."
         if settings.single_user

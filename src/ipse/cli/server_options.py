@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from ipse import persona
+from ipse.agent.agent import Agent
 from ipse.archive import opener
 from ipse.cli import terminal
 from ipse.errors import InputError, PersonaError
 from ipse.server import settings as server_settings
 from ipse.server.request_checks import RequestChecks, is_loopback
 from ipse.server.settings import ServerSettings
-from ipse.soul import Soul
 from ipse.store import access_keys
 from ipse.store.database import Database
 from ipse.store.homes import Location, locate
@@ -44,14 +44,14 @@ def request_checks(settings: ServerSettings, db: Database) -> RequestChecks:
     )
 
 
-def souls_at(source: str, settings: ServerSettings) -> Iterator[Soul]:
+def agents_at(source: str, settings: ServerSettings) -> Iterator[Agent]:
     cards = _cards(Path(source))
     if not cards:
-        yield Soul.open(source, home=settings.home, **settings.agent)
+        yield opener.agent(source, settings.home, settings.agent)
     opened = 0
     for card in cards:
         try:
-            yield Soul.open(card, home=settings.home, **settings.agent)
+            yield opener.agent(card, settings.home, settings.agent)
             opened += 1
         except PersonaError as error:
             terminal.tell(f"{error} It is not served.")

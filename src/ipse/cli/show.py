@@ -20,8 +20,7 @@ from ipse.turn import details
 @options.as_json
 def show(source: str, as_json: bool, **settings: Any) -> None:
     """Show what was understood of SOUL, with any warnings."""
-    with Soul.open(source, **settings) as soul:
-        agent = soul._agent
+    with options.open_agent(source, **settings) as agent:
         document = agent.identity.current()
         budget = agent.budget(agent.window(agent.model()))
         size, cut = details.fit(agent, document, budget)

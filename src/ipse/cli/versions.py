@@ -7,7 +7,6 @@ import click
 
 from ipse.agent import registry, versions
 from ipse.cli import options, terminal
-from ipse.store import souls
 from ipse.turn import details
 
 
@@ -69,7 +68,7 @@ def link(source: str, home: str | None, path: Path, write: bool) -> None:
     with options.known_agent(source, home) as agent:
         if write:
             versions.write_out(agent, path)
-        record = souls.get(agent.db, agent.id)
+        record = agent.identity.record()
         linked = registry.link(agent.db, record, path)
         agent.identity.current()
     terminal.show(f"{record.handle} now reads {linked}.")

@@ -11,14 +11,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ipse import inputs
+from ipse.agent.agent import Agent
 from ipse.errors import InputError, IpseError
 from ipse.integrations import texts
+from ipse.memory import control
 from ipse.memory.entry import Memory
 from ipse.persona import Persona
 from ipse.soul import Soul
 from ipse.speaker import Default, Speaker, User
-from ipse.store import memories
 
 # Claude Code drops whatever comes after this.
 _MAX_INSTRUCTIONS = 2048
@@ -30,9 +30,10 @@ _HOW_TO = (
 )
 
 
-def build(soul: Soul, *, user: User = Default.OWNER, scope: str | None = None) -> MCPServer:
-    tools = _Tools(soul, user, scope)
-    server = MCPServer("ipse", instructions=instructions(soul.persona), log_level="WARNING")
+def build(agent: Agent, *, user: User = Default.OWNER, scope: str | None = None) -> MCPServer:
+    tools = _Tools(agent, user, scope)
+    persona = agent.identity.current().persona
+    server = MCPServer("ipse", instructions=instructions(persona), log_level="WARNING")
     for tool in (
         tools.identity,
         tools.recall,
@@ -46,7 +47,9 @@ def build(soul: Soul, *, user: User = Default.OWNER, scope: str | None = None) -
             destructive_hint=tool == tools.forget,
             open_world_hint=False,
         )
-        server.add_tool(_explained(tool), description=inspect.getdoc(tool), annotations=hints)
+        server.add_tool(
+            _with_tool_errors(tool), description=inspect.getdoc(tool), annotations=hints
+        )
     return server
 
 
@@ -68,11 +71,13 @@ def instructions(persona: Persona) -> str:
 class _Tools:
     """The docstrings are what the model reads. No tool takes a user, so it cannot choose one."""
 
-    def __init__(self, soul: Soul, user: User, scope: str | None) -> None:
-        self._soul = soul
+    def __init__(self, agent: Agent, user: User, scope: str | None) -> None:
+        self._agent = agent
+        self._soul = Soul(agent)
+        self._speaker = Speaker.of(user, scope)
         self._user = user
         self._scope = scope
-        self._chat = soul.conversation(user=user, scope=scope)
+        self._chat = self._soul.conversation(user=user, scope=scope)
 
     def identity(self) -> str:
         """Call this first, before any reply, and again whenever your context has been summarised.
@@ -80,7 +85,7 @@ class _Tools:
         Returns your whole persona as your owner wrote it: who you are, how you speak, and the
         hard rules that you keep in every reply.
         """
-        return texts.persona(self._soul, self._user)
+        return texts.persona(self._agent, self._speaker)
 
     def recall(
         self,
@@ -114,10 +119,7 @@ class _Tools:
         It cannot be undone, so use it only when the user asks. Shared memories cannot be deleted.
         """
         # The library lets the owner forget anybody's memory, which a model must not.
-        agent = self._soul._agent
-        own = memories.Namespace(agent.id, Speaker.of(self._user, self._scope))
-        found = memories.with_id(agent.db, agent.id, inputs.identifier(id, "id"))
-        if not found or found.namespace != own:
+        if not control.is_own(self._agent.memory, self._speaker, id):
             raise InputError("This user has no memory with that id; find one with `recall`.")
         return _brief(self._soul.forget(id, user=self._user)[0])
 
@@ -165,7 +167,7 @@ def _brief(memory: Memory) -> dict[str, Any]:
     }
 
 
-def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
+def _with_tool_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
     """The SDK hides the text of any error but its own from the model."""
 
     @functools.wraps(tool)

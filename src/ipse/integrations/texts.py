@@ -2,16 +2,16 @@
 
 import sys
 
+from ipse.agent.agent import Agent
 from ipse.context import pinned
-from ipse.soul import Soul
-from ipse.speaker import Speaker, User
+from ipse.speaker import Speaker
 from ipse.turn.conversation import Conversation
 
 
-def persona(soul: Soul, user: User, tokens: int = sys.maxsize) -> str:
+def persona(agent: Agent, speaker: Speaker, tokens: int = sys.maxsize) -> str:
     """The owner's text, cut towards `tokens`. Its identity and hard rules are never cut."""
-    sections = soul._agent.identity.current().sections
-    return pinned.address(pinned.pin(sections, tokens).text, Speaker.of(user).key)
+    sections = agent.identity.current().sections
+    return pinned.address(pinned.pin(sections, tokens).text, speaker.key)
 
 
 def notes(chat: Conversation, said: str) -> str:

@@ -13,7 +13,7 @@ from ipse.memory.forget import Sweep, forget_records
 from ipse.memory.search import Hit
 from ipse.memory.state import AgentMemory
 from ipse.speaker import Speaker
-from ipse.store import injections, memories
+from ipse.store import feelings, injections, memories
 from ipse.store.memories import Namespace, Record
 
 _MAX_LIMIT = 10_000
@@ -36,7 +36,7 @@ def remember(
 
 def search(
     memory: AgentMemory, speaker: Speaker, query: str, limit: int
-) -> list[tuple[Record, Hit]]:
+) -> list[tuple[Memory, Hit]]:
     if isinstance(limit, bool) or not isinstance(limit, int) or not 0 <= limit <= _MAX_LIMIT:
         raise InputError(
             f"limit must be a whole number from 0 to {_MAX_LIMIT:,}, not {limit!r:.40}."
@@ -44,7 +44,8 @@ def search(
     query = inputs.text(query, "The query", may_be_empty=True)
     upkeep.refresh(memory, speaker)
     namespace = Namespace(memory.soul_id, speaker)
-    return memory.indexes.search(namespace, query, limit) if query.strip() else []
+    found = memory.indexes.search(namespace, query, limit) if query.strip() else []
+    return [(records.shown(memory.db, record), hit) for record, hit in found]
 
 
 def selection(
@@ -122,6 +123,17 @@ def pin(memory: AgentMemory, speaker: Speaker, memory_id: str, pinned: bool) -> 
         return records.touch(
             memory.db, record, inputs.moment(None).timestamp(), pinned=bool(pinned)
         )
+
+
+def people(memory: AgentMemory) -> list[Speaker]:
+    """Everyone of whom anything is kept."""
+    return [Speaker.stored(user) for user in feelings.users(memory.db, memory.soul_id)]
+
+
+def is_own(memory: AgentMemory, speaker: Speaker, memory_id: str) -> bool:
+    """Whether this is a memory of that very person, in their scope."""
+    record = memories.with_id(memory.db, memory.soul_id, inputs.identifier(memory_id, "id"))
+    return record is not None and record.namespace == Namespace(memory.soul_id, speaker)
 
 
 def _on_topic(memory: AgentMemory, found: Iterator[Record], topic: str) -> Iterator[Record]:

@@ -20,10 +20,14 @@ from ipse.store.reflection import Proposal, Status
 _MAX_LESSON = 1000
 
 
+def every(agent: Agent) -> list[Proposal]:
+    return reflection.proposals(agent.db, agent.id)
+
+
 def find(agent: Agent, proposal_id: str, *wanted: Status) -> Proposal:
     """A proposal by its id, or by enough of its start."""
     start = inputs.identifier(proposal_id, "The id").strip().lower()
-    found = [p for p in reflection.proposals(agent.db, agent.id) if p.id.startswith(start)]
+    found = [p for p in every(agent) if p.id.startswith(start)]
     if len(found) != 1:
         which = "Several proposals start with" if found else "There is no proposal"
         raise InputError(f"{which} {proposal_id}; `ipse proposals list --all` shows their ids.")

@@ -10,7 +10,6 @@ from ipse.server.access import MONITORS, Access
 from ipse.server.middleware import Metrics
 from ipse.server.protected_route import ProtectedRoute
 from ipse.server.served import ServedAgents
-from ipse.store import souls as stored
 
 
 def routes(souls: ServedAgents, access: Access, metrics: Metrics) -> list[ProtectedRoute]:
@@ -21,7 +20,7 @@ def routes(souls: ServedAgents, access: Access, metrics: Metrics) -> list[Protec
     def ready(_: Request) -> Response:
         try:
             for served in souls.agents:
-                stored.get(served.agent.db, served.agent.id)
+                served.agent.identity.record()
         except StoreError as error:
             raise StoreError("The store does not answer; see `ipse doctor`.") from error
         return JSONResponse({"status": "ready"})

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ipse.fidelity.gateway.gateway import check_relayed
 from ipse.server.served import ServedAgent
 from ipse.turn.delivery import Gate
 
@@ -17,9 +18,7 @@ def gate(served: ServedAgent, requested: Any, fallback: str | None) -> Gate | No
 
     def denial(tool: str, answered: str | None) -> str | None:
         named = asked_for.rpartition("#")[2] if asked_for and "://" in asked_for else asked_for
-        if model := answered or named:
-            gateway._watch(asked_for, model)
-        decision = gateway._decide(tool, model)
+        decision = check_relayed(gateway, tool, asked_for, answered or named)
         return None if decision.allowed else decision.reason
 
     return denial

@@ -2,9 +2,10 @@
 
 import logging
 import threading
+from typing import Any
 
 from ipse.errors import StoreError
-from ipse.store import events
+from ipse.store import events, pages
 from ipse.store.database import Database
 
 log = logging.getLogger("ipse")
@@ -32,3 +33,14 @@ class Notices:
                 return
             self._told.add(message)
         self.tell(kind, message)
+
+    def recent(self, limit: int) -> list[events.Event]:
+        """The newest notices from any process, oldest first."""
+        return events.recent(self._db, self._soul_id, limit)
+
+    def page(self, before: int | None, limit: int) -> list[dict[str, Any]]:
+        """The notices before the one with this id, newest first."""
+        return pages.of_events(self._db, self._soul_id, before, limit)
+
+    def counts(self) -> dict[str, int]:
+        return events.counts(self._db, self._soul_id)

@@ -109,16 +109,6 @@ class Gateway:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _summary(self) -> str:
-        """What each model may do now, in one line."""
-        models = dict.fromkeys(min(run.models) for run in self._supply.current().runs)
-        standings = {model: self._standing(model) for model in models}
-        measured = [f"{model} may use {now.tools} ({now.why})" for model, now in standings.items()]
-        others = (
-            f"a model that `ipse fidelity` has not measured may use {self._standing(None).tools}"
-        )
-        return "; ".join([*measured, others])
-
     def _watch(self, asked_for: str | None, model: str) -> None:
         """Have `model` re-probed, by the name that gets it."""
         if self._reprober and self._agent:
@@ -189,6 +179,26 @@ class Gateway:
             self._agent.notices.tell("gateway", message)
         else:
             log.warning("%s", message)
+
+
+def summary(gateway: Gateway) -> str:
+    """What each model may do now, in one line."""
+    models = dict.fromkeys(min(run.models) for run in gateway._supply.current().runs)
+    standings = {model: gateway._standing(model) for model in models}
+    measured = [f"{model} may use {now.tools} ({now.why})" for model, now in standings.items()]
+    others = (
+        f"a model that `ipse fidelity` has not measured may use {gateway._standing(None).tools}"
+    )
+    return "; ".join([*measured, others])
+
+
+def check_relayed(
+    gateway: Gateway, tool: str, asked_for: str | None, model: str | None
+) -> Decision:
+    """Decide on a call in a reply by `model`, which a request gets by naming `asked_for`."""
+    if model:
+        gateway._watch(asked_for, model)
+    return gateway._decide(tool, model)
 
 
 def _agent_of(soul: object) -> Agent | None:

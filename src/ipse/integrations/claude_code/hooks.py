@@ -7,12 +7,13 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
+from ipse.agent.agent import Agent
+from ipse.agent.transcript import has_session
 from ipse.errors import InputError
 from ipse.integrations import texts
 from ipse.integrations.claude_code import transcript
 from ipse.soul import Soul
-from ipse.speaker import User
-from ipse.store import conversations
+from ipse.speaker import Speaker, User
 from ipse.store.notices import log
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -43,14 +44,15 @@ def read_event(raw: bytes) -> dict[str, Any]:
     return event
 
 
-def respond(soul: Soul, user: User, event: Mapping[str, Any]) -> dict[str, Any] | None:
+def respond(agent: Agent, user: User, event: Mapping[str, Any]) -> dict[str, Any] | None:
     """Act on one event, and return what to tell Claude Code, if anything."""
     name, session_id = event.get("hook_event_name"), event["session_id"]
-    if _is_proxied(soul, session_id):
-        return None
+    if has_session(agent, session_id):
+        return None  # The proxy serves it, and already does all that the hooks would.
+    soul = Soul(agent)
     context = ""
     if name == "SessionStart":
-        context = _persona(soul, user)
+        context = _persona(agent, Speaker.of(user))
     elif name == "UserPromptSubmit" and (prompt := _text(event, "prompt")):
         notes = texts.notes(soul.conversation(user=user, id=session_id), prompt)
         context = _block(notes) if notes else ""
@@ -61,15 +63,9 @@ def respond(soul: Soul, user: User, event: Mapping[str, Any]) -> dict[str, Any] 
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
 
 
-def _is_proxied(soul: Soul, session_id: str) -> bool:
-    """Whether the proxy serves this session, and so already does all that the hooks would."""
-    agent = soul._agent
-    return conversations.with_alias(agent.db, agent.id, f"session:{session_id}") is not None
-
-
-def _persona(soul: Soul, user: User) -> str:
+def _persona(agent: Agent, speaker: Speaker) -> str:
     def within(tokens: int) -> str:
-        return _block(f"{_INTRODUCTION}\n{texts.persona(soul, user, tokens)}")
+        return _block(f"{_INTRODUCTION}\n{texts.persona(agent, speaker, tokens)}")
 
     def fits(tokens: int) -> bool:
         # Claude Code counts as JavaScript does.

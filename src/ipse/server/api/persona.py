@@ -16,7 +16,6 @@ from ipse.server.access import ADMIN
 from ipse.server.api.arguments import Arguments, Id, PageQuery, Text
 from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
-from ipse.store import reflection
 from ipse.store.reflection import Proposal, Status
 from ipse.turn import details
 from ipse.turn.details import PersonaVersion, moment
@@ -137,7 +136,7 @@ def proposals(context: Context, given: Annotated[ProposalsQuery, Query()]) -> Pr
     before = given.place(_PLACE)
     found = [
         each
-        for each in reflection.proposals(context.agent.db, context.agent.id)
+        for each in decisions.every(context.agent)
         if given.status in (None, each.status) and (not before or _place(each) < before)
     ]
     items, following = given.page(sorted(found, key=_place, reverse=True), _place)
@@ -177,9 +176,7 @@ def undo(context: Context, given: Decision) -> ShownProposal:
 
 
 def _known(context: Context, given: Decision) -> str:
-    if all(
-        each.id != given.id for each in reflection.proposals(context.agent.db, context.agent.id)
-    ):
+    if all(each.id != given.id for each in decisions.every(context.agent)):
         raise not_found("proposal")
     return given.id
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import FiniteFloat, TypeAdapter
 
-from ipse.fidelity import summary
+from ipse.fidelity import agent_run, summary
 from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
@@ -15,8 +15,6 @@ from ipse.server.access import ADMIN
 from ipse.server.api.arguments import Arguments, Id, PageQuery, RowId
 from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
-from ipse.store import events as stored_events
-from ipse.store import fidelity, pages
 from ipse.turn.details import moment
 
 router = api_router()
@@ -58,10 +56,9 @@ class Runs:
 @router.get("/fidelity", openapi_extra=keys(ADMIN))
 def fidelity_runs(context: Context, given: Annotated[PageQuery, Query()]) -> Runs:
     """Past fidelity runs, the newest first."""
-    db, soul_id = context.agent.db, context.agent.id
-    found = pages.of_runs(db, soul_id, given.place(_RUN), given.limit + 1)
+    found = agent_run.past_runs(context.agent, given.place(_RUN), given.limit + 1)
     ids, following = given.page(list(found), lambda run_id: (found[run_id], run_id))
-    return Runs([_summary(Run(pages.results_of_run(db, soul_id, i), [])) for i in ids], following)
+    return Runs([_summary(agent_run.past_run(context.agent, i)) for i in ids], following)
 
 
 class RunQuery(Arguments):
@@ -81,10 +78,9 @@ class RunDetail:
 @router.get("/fidelity/run", openapi_extra=keys(ADMIN))
 def fidelity_run(context: Context, given: Annotated[RunQuery, Query()]) -> RunDetail:
     """One run, with every probe and reply."""
-    db, soul_id = context.agent.db, context.agent.id
-    if not (results := pages.results_of_run(db, soul_id, given.id)):
+    run = agent_run.past_run(context.agent, given.id, with_transcripts=True)
+    if not run.results:
         raise not_found("run")
-    run = Run(results, [fidelity.transcript(db, soul_id, r["measurementId"]) for r in results])
     return RunDetail(_summary(run), summary.facts(run), run.results, run.transcripts)
 
 
@@ -108,11 +104,10 @@ class Notices:
 @router.get("/events", openapi_extra=keys(ADMIN))
 def events(context: Context, given: Annotated[PageQuery, Query()]) -> Notices:
     """What the owner was told, the newest first: lost rules, cuts, denials and failures."""
-    db, soul_id = context.agent.db, context.agent.id
-    found = pages.of_events(db, soul_id, given.place(_EVENT), given.limit + 1)
+    found = context.agent.notices.page(given.place(_EVENT), given.limit + 1)
     rows, following = given.page(found, lambda row: row["id"])
     items = [replace(Notice(**row), at=moment(row["at"])) for row in rows]
-    return Notices(items, following, stored_events.counts(db, soul_id))
+    return Notices(items, following, context.agent.notices.counts())
 
 
 def _summary(run: Run) -> RunSummary:
