@@ -1,7 +1,10 @@
 """Policy files, the shapes of tool calls, and the guard's own files. No command is ever run."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from hypothesis import given
@@ -66,6 +69,44 @@ def test_every_key_given_must_match(policy_of, encoding):
 def test_a_broken_policy_is_one_line_of_error(policy_of, text):
     with pytest.raises(PolicyError, match=r"\A.*policy\.toml.*\Z"):
         policy_of(text)
+
+
+@pytest.mark.parametrize(
+    ("saved", "encoding", "cause"),
+    [
+        ("```toml\ndeny = []\n```", "utf-8", "correct the line '```toml'"),
+        ("deny =\xa0[]", "utf-8", r"correct the line 'deny =\\xa0"),
+        ("deny = []\n# Zoé", "cp1252", "line 2 is not UTF-8"),
+    ],
+)
+def test_a_policy_saved_wrongly_names_the_line(policy_of, saved, encoding, cause):
+    with pytest.raises(PolicyError, match=cause):
+        policy_of(saved, encoding)
+
+
+@pytest.mark.parametrize("stated", ["é", "e\u0301"])
+@pytest.mark.parametrize("called", ["é", "e\u0301"])
+def test_an_accent_matches_in_either_form(policy_of, stated, called):
+    rules = f"[[deny]]\rpath = 'caf{stated}.txt'\r[[deny]]\rcommand = 'drop caf{stated}'\r"
+    assert policy_of(rules).denial("Read", {"file_path": f"/menu/caf{called}.txt"})
+    assert policy_of(rules).denial("Bash", {"command": f"drop caf{called}"})
+    assert policy_of(rules).denial("Read", {"file_path": "/menu/cafe.txt"}) is None
+
+
+def test_an_ascii_locale_changes_no_decision(tmp_path):
+    (tmp_path / "café").mkdir()
+    (tmp_path / "café" / "clé").touch()
+    (file := tmp_path / "policy.toml").write_text("[[deny]]\npath = 'clé'\nreason = 'No'", "utf-8")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    def answer(command):
+        event = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(tmp_path)}
+        guard = [sys.executable, "-m", "ipse.guard", "--policy", file]
+        done = subprocess.run(guard, input=json.dumps(event).encode(), env=locale, stderr=PIPE)
+        return done.returncode, done.stderr
+
+    assert answer("cat café/menu") == (0, b"")
+    assert answer("cat café/c*") == (2, b"No\n")
 
 
 @pytest.mark.parametrize("name", ["missing.toml", ".", "a\0b"])

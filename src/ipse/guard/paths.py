@@ -1,10 +1,11 @@
-"""Paths as the guard compares them: absolute, with forward slashes, in one letter case."""
+"""Paths as the guard compares them: absolute, with forward slashes, in one case and NFC."""
 
 # pathlib takes too long to import.
 # ruff: noqa: PTH111, PTH117, PTH208
 
 import os
 import posixpath
+import unicodedata
 from fnmatch import fnmatchcase
 
 from ipse.guard.limits import Budget, deeper
@@ -31,8 +32,13 @@ def absolute(text: str, directory: str) -> str:
     return text if has_drive or text.startswith("/") else f"{directory}/{text}"
 
 
+def composed(text: str) -> str:
+    """macOS writes "é" as two characters, and opens the same file for either spelling."""
+    return unicodedata.normalize("NFC", text)
+
+
 def split(path: str) -> Path:
-    plain = posixpath.normpath(path.replace("\\", "/")).casefold()
+    plain = composed(posixpath.normpath(path.replace("\\", "/")).casefold())
     return tuple(part for part in plain.split("/") if part)
 
 
@@ -48,7 +54,7 @@ def forms(path: str, budget: Budget) -> set[Path]:
     if os.path.isabs(path):
         # Tools resolve `..` either before the links or after them.
         for spelling in spellings:
-            found.add(split(os.path.realpath(spelling.encode(errors="replace").decode())))
+            found.add(split(os.path.realpath(_on_disk(spelling)).decode(errors="replace")))
     return found
 
 
@@ -82,11 +88,16 @@ def existing(pattern: str, budget: Budget) -> list[str]:
 
 def _names(folder: str, budget: Budget) -> list[str]:
     try:
-        names = os.listdir(folder)
+        names = [name.decode(errors="replace") for name in os.listdir(_on_disk(folder))]
     except (OSError, ValueError):  # The shell finds nothing there either.
         return []
     budget.spend(len(names) // 10)
     return names
+
+
+def _on_disk(path: str) -> bytes:
+    """As bytes, since under an ASCII locale Python refuses any other character in a path."""
+    return path.encode(errors="replace")
 
 
 def alternatives(text: str, budget: Budget, depth: int = 0) -> list[str]:

@@ -3,8 +3,10 @@
 # pathlib takes too long to import.
 # ruff: noqa: PTH100, PTH110, PTH111, PTH113, PTH118, PTH120, PTH123
 
+import io
 import json
 import os
+import re
 import tomllib
 from fnmatch import fnmatchcase
 
@@ -63,7 +65,7 @@ def load(path: str | None) -> Policy:
     # Python runs the parent package's __init__.py before any of the guard.
     own_files = [file, package, os.path.join(package, "..", "__init__.py")]
     try:
-        return Policy(_rules(tomllib.loads(_read(file))), own_files)
+        return Policy(_rules(_parse(_read(file))), own_files)
     except OSError as error:
         raise PolicyError(f"Cannot read the policy {file!r}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
@@ -78,10 +80,21 @@ def _read(file: str) -> str:
     if len(data) > _MAX_BYTES:
         raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
     try:
-        return data.decode(json.detect_encoding(data))
+        return paths.composed(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read())
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+
+
+def _parse(text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if not (place := re.search(r"at line (\d+)", str(error))):
+            raise
+        # With escapes, so that a no-break space or a curly quote shows.
+        line = text.split("\n")[int(place[1]) - 1]
+        raise ValueError(f"{error}; correct the line {line!a:.120}") from None
 
 
 def _rules(document: dict[str, object]) -> list[Rule]:

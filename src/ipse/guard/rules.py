@@ -70,7 +70,8 @@ def _is_bundle(word: str) -> bool:
 
 
 def _same(wanted: str, word: str, action: Action) -> bool:
-    if word == wanted or (wanted.startswith("--") and word.startswith(wanted + "=")):
+    spelled = paths.composed(word)
+    if spelled == wanted or (wanted.startswith("--") and spelled.startswith(wanted + "=")):
         return True
     if wanted.startswith(("/", "~", "$HOME")):
         return paths.split(paths.absolute(wanted, "")) in action.resolve(word)
