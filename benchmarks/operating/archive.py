@@ -33,7 +33,7 @@ def build(home: Path, count: int) -> None:
     with Soul.birth("Timer", home=home) as soul:
         db, namespace = soul._agent.db, memories.Namespace.stored(soul._agent.id, "")
         drafts = [records.draft(namespace, fact, "remembered", first) for fact in facts]
-        with db.roomy(), db.transaction():
+        with db.large_cache(), db.transaction():
             for place, text in enumerate(told):
                 vector = chance.standard_normal(384, dtype=np.float32)
                 row = vars(drafts[place % ANALYSES]) | {

@@ -118,10 +118,10 @@ class Soul:
         history: bool = False,
     ) -> list[Memory]:
         """A user's current memories, oldest first. `history` adds past ones and the transcript."""
-        sweep = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
+        chosen = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
         return [
             self._shown(record)
-            for record in control.select(self._agent.memory, sweep)
+            for record in control.select(self._agent.memory, chosen)
             if history or (record.status == "current" and record.origin != "transcript")
         ]
 
@@ -149,8 +149,8 @@ class Soul:
 
         By topic, dates or scope it only returns what would go, until `confirm` is True.
         """
-        sweep = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
-        return control.forget(self._agent.memory, id, sweep, confirm)
+        chosen = control.selection(Speaker.of(user, scope, shared=shared), topic, since, until)
+        return control.forget(self._agent.memory, id, chosen, confirm)
 
     def erase(self, *, user: User = Default.OWNER) -> None:
         """Delete everything about one person. The bytes leave the files when the soul is closed."""

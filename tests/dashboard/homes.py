@@ -84,7 +84,7 @@ def crowd(soul, *, notes, users):
         "at": f"{first.timestamp()} + n",
         "significance": "0.15 + 0.2 * (n % 5)",
     }
-    with db.roomy(), db.transaction():
+    with db.large_cache(), db.transaction():
         db.run(
             "WITH RECURSIVE ns(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM ns"
             f" LIMIT {notes + users}) INSERT INTO memories ({', '.join(row)})"

@@ -23,6 +23,8 @@ _Stamp = list[tuple[Path, int, int, int]]
 
 
 class Identity:
+    """One agent's persona. `fault` says why its files cannot be read, if they cannot."""
+
     def __init__(self, db: Database, soul_id: str, notices: Notices) -> None:
         self._db = db
         self._soul_id = soul_id

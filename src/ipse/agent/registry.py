@@ -1,4 +1,4 @@
-"""Which agent a path or a name means. An agent is its file's location, not the file's name."""
+"""Finding or creating the agent that a path or a name means. A file is known by its location."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def with_versions(db: Database) -> list[tuple[SoulRecord, Version]]:
 
 
 def give_birth(db: Database, name: str, files: Mapping[str, bytes]) -> SoulRecord:
-    """The same name is the same agent, so a program can call this at every start."""
+    """The agent born under this name, made if need be. A program can call it at every start."""
     born_as = name.casefold()
     with db.transaction():
         record = next((r for r in souls.every(db) if r.born_as == born_as), None)
@@ -114,7 +114,7 @@ def _adopt(db: Database, path: Path) -> SoulRecord:
 
 
 def _keep_in_store(db: Database, name: str, files: Mapping[str, bytes]) -> SoulRecord:
-    """With no file, so that it is the same agent on every machine."""
+    """Make an agent with no file, so that it is the same one on every machine."""
     own_name = persona.parse(files).persona.name
     with db.transaction():
         if not (record := _named(db, name)):
@@ -133,7 +133,7 @@ def _moved_twin(db: Database, files: Mapping[str, bytes]) -> SoulRecord | None:
 
 
 def _locate(path: Path) -> Path:
-    """A link is kept as the place, since editors and deployments replace what it points to."""
+    """The persona's path. A symbolic link is kept, since deployments replace its target."""
     located = persona.locate(path)
     is_link = path.is_symlink() and path.resolve() == located
     return path.parent.resolve() / path.name if is_link else located

@@ -22,7 +22,7 @@ from ipse.memory import upkeep
 from ipse.memory.state import FORGET, LEARN
 from ipse.speaker import EVERYONE, OWNER, Default, User
 from ipse.store import archive as store
-from ipse.store import archive_kept, feelings, signing_keys, souls
+from ipse.store import archive_kept, signing_keys, souls
 from ipse.store.archive import Part
 from ipse.store.database import Database
 
@@ -87,7 +87,7 @@ def _part(agent: Agent, user: User, sharing: bool) -> Part:
     if sharing:
         raise InputError("An export for sharing holds no user's data; give user or sharing.")
     name = inputs.identifier(user, "user", "; leave it out to export everything")
-    if name not in feelings.users(agent.db, agent.id):
+    if name not in souls.users(agent.db, agent.id):
         raise InputError(f"Nothing is kept of a user called {name}; see `ipse people`.")
     return Part(agent.id, name)
 

@@ -74,7 +74,7 @@ def bring_in(
     """
     fingerprint = signature.fingerprint(archive.digests)
     arriving = _identify(archive) if archive.is_ours else foreign.identify(archive)
-    with db.roomy(), db.transaction():
+    with db.large_cache(), db.transaction():
         known = store.soul_of_archive(db, fingerprint)
         living = next((r for r in souls.every(db) if r.id == (known or arriving.id)), None)
         if living and known and if_living == "refuse":

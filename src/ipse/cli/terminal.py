@@ -1,4 +1,4 @@
-"""Output: data on stdout, messages on stderr, and nobody's text able to drive the terminal."""
+"""Output: data on stdout, messages on stderr, with control characters removed."""
 
 import io
 import json
@@ -14,7 +14,7 @@ import click
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class _Teller(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
 
@@ -44,7 +44,7 @@ class Progress:
 
 
 def set_up() -> None:
-    logging.getLogger("ipse").handlers = [_Teller(logging.WARNING)]
+    logging.getLogger("ipse").handlers = [_StderrHandler(logging.WARNING)]
     # Readings have a quieter line of their own.
     logging.getLogger("ipse.drift").setLevel(logging.ERROR)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
@@ -65,7 +65,7 @@ def hint(message: str) -> None:
 
 
 def confirm(question: str) -> bool:
-    """No, where there is nobody to ask."""
+    """Ask yes or no. With no terminal the answer is no."""
     return sys.stdin.isatty() and click.confirm(question, err=True)
 
 

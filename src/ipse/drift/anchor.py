@@ -32,7 +32,7 @@ class Anchor:
 
     @property
     def is_provisional(self) -> bool:
-        """Sample lines show wording, but not how long a real reply is or how it is laid out."""
+        """Whether it rests mostly on sample lines, which show no real length or layout."""
         return self.replies < MIN_SAMPLES
 
 

@@ -91,7 +91,7 @@ class _VoiceCheck:
 
 
 def check_rules(persona: Persona, turn: Exchange) -> list[RuleResult]:
-    """Data, and the words beside a tool call, are not a reply: only banned phrases apply."""
+    """Check a reply. To JSON, and the words beside a tool call, only banned phrases apply."""
     rules, forbidden = persona.hard_rules, persona.voice_markers.forbidden_phrases
     reply = "" if hosts.is_silence(turn.reply) else turn.reply
     check = partial(check_reply, user_text=turn.user_text, cut_short=turn.cut_short)
@@ -277,7 +277,7 @@ def _tier(consistency: float) -> Action:
 
 
 def _switch(before: State, turn: Exchange, heard: _VoiceCheck) -> str | None:
-    """With no name to go by, it takes a jump out of a calm conversation that then stays out."""
+    """Why the model seems to have changed: its name, or else a jump in voice that lasts."""
     if turn.model and before.model:
         changed = turn.model != before.model
         return f"the model changed from {before.model} to {turn.model}" if changed else None

@@ -1,4 +1,4 @@
-"""What the model is told when it has slipped, or is about to: as little as will work."""
+"""The wording of a correction, for a model that has slipped or is about to."""
 
 from collections.abc import Sequence
 
@@ -64,9 +64,9 @@ def corrections(
 
 
 def _reminder(persona: Persona, state: State, fixes: list[str], *, in_full: bool) -> list[str]:
-    """Told only what slipped, a model drops that and answers as a plain assistant.
+    """Who the agent is, the fixes, then its voice, since a model heeds the last sentence most.
 
-    It heeds the last sentence most, so that one is about the voice.
+    Told only what slipped, a model drops that and answers as a plain assistant.
     """
     who = _clipped(persona.identity_statement) or f"You are {persona.name or 'yourself'}."
     habits = list(map(_clipped, mannerisms.most_needed(persona, state.mannerism_runs)))

@@ -1,4 +1,4 @@
-"""How one reply measured up, and what will be done about it."""
+"""The reading of one reply: its scores, its violations and the action that follows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

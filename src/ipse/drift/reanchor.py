@@ -22,7 +22,7 @@ def ask_for_rebase(monitor: Monitor, occasion: str) -> None:
 
 
 def is_due(monitor: Monitor, transcript: Database, head: Turn | None) -> bool:
-    """True for every request after one and the same turn, since a request may be built again."""
+    """Whether a request after `head` is to be rebased. It stays so if that is built again."""
     asked_at = reanchorings.latest(monitor.db, monitor.soul_id)
     if asked_at is None:
         return False

@@ -1,4 +1,4 @@
-"""What the owner can do with memory, with every argument checked."""
+"""Remember, search, list, correct, pin and forget, with every argument checked."""
 
 import math
 from collections.abc import Iterator
@@ -9,11 +9,11 @@ from ipse import inputs
 from ipse.errors import InputError
 from ipse.memory import fact_store, records, scrubber, upkeep
 from ipse.memory.entry import Memory
-from ipse.memory.forget import Sweep, forget_records
+from ipse.memory.forget import Selection, forget_records
 from ipse.memory.search import Hit
 from ipse.memory.state import AgentMemory
 from ipse.speaker import Speaker
-from ipse.store import feelings, injections, memories
+from ipse.store import injections, memories, souls
 from ipse.store.memories import Namespace, Record
 
 _MAX_LIMIT = 10_000
@@ -50,9 +50,9 @@ def search(
 
 def selection(
     speaker: Speaker, topic: str | None, since: datetime | None, until: datetime | None
-) -> Sweep:
+) -> Selection:
     """The part of memory that a caller names. With no scope named, it spans them all."""
-    return Sweep(
+    return Selection(
         speaker,
         not speaker.scope,
         None if topic is None else inputs.text(topic, "topic"),
@@ -61,19 +61,19 @@ def selection(
     )
 
 
-def select(memory: AgentMemory, sweep: Sweep) -> list[Record]:
+def select(memory: AgentMemory, chosen: Selection) -> list[Record]:
     """All that matches, past facts and the transcript's sentences included, oldest first."""
-    upkeep.refresh(memory, sweep.speaker)
+    upkeep.refresh(memory, chosen.speaker)
     upkeep.tidy(memory)
     found: Iterator[Record] = (
         record
-        for namespace in memories.namespaces(memory.db, memory.soul_id, sweep.speaker.key)
-        if sweep.every_scope or namespace.scope == sweep.speaker.scope
+        for namespace in memories.namespaces(memory.db, memory.soul_id, chosen.speaker.key)
+        if chosen.every_scope or namespace.scope == chosen.speaker.scope
         for record in memories.on(memory.db, namespace)
-        if sweep.since <= record.at < sweep.until
+        if chosen.since <= record.at < chosen.until
     )
-    if sweep.topic:
-        found = _on_topic(memory, found, sweep.topic)
+    if chosen.topic:
+        found = _on_topic(memory, found, chosen.topic)
     # Without their vectors, which are most of a record's size.
     return sorted((replace(r, vector=None) for r in found), key=lambda r: (r.at, r.key))
 
@@ -86,19 +86,21 @@ def find(memory: AgentMemory, speaker: Speaker, memory_id: str) -> Record:
     return record
 
 
-def forget(memory: AgentMemory, memory_id: str | None, sweep: Sweep, confirm: bool) -> list[Memory]:
+def forget(
+    memory: AgentMemory, memory_id: str | None, chosen: Selection, confirm: bool
+) -> list[Memory]:
     """One memory goes at once. A selection is only shown, until it is confirmed."""
-    narrowed = bool(sweep.topic) or math.isfinite(sweep.since) or math.isfinite(sweep.until)
-    if (memory_id is None) != (narrowed or (memory_id is None and not sweep.every_scope)):
+    narrowed = bool(chosen.topic) or math.isfinite(chosen.since) or math.isfinite(chosen.until)
+    if (memory_id is None) != (narrowed or (memory_id is None and not chosen.every_scope)):
         raise InputError("To forget, give either a memory's id, or a topic, dates or a scope.")
     doomed = (
-        select(memory, sweep) if memory_id is None else [find(memory, sweep.speaker, memory_id)]
+        select(memory, chosen) if memory_id is None else [find(memory, chosen.speaker, memory_id)]
     )
     shown = [records.shown(memory.db, record) for record in doomed]
     if memory_id is not None:
         forget_records(memory, doomed)
     elif confirm is True:
-        forget_records(memory, doomed, sweep)
+        forget_records(memory, doomed, chosen)
     return shown
 
 
@@ -127,7 +129,7 @@ def pin(memory: AgentMemory, speaker: Speaker, memory_id: str, pinned: bool) -> 
 
 def people(memory: AgentMemory) -> list[Speaker]:
     """Everyone of whom anything is kept."""
-    return [Speaker.stored(user) for user in feelings.users(memory.db, memory.soul_id)]
+    return [Speaker.stored(user) for user in souls.users(memory.db, memory.soul_id)]
 
 
 def is_own(memory: AgentMemory, speaker: Speaker, memory_id: str) -> bool:

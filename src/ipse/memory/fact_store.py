@@ -1,4 +1,4 @@
-"""Putting one fact among the others: a repeat strengthens, a change supersedes, the rest is new."""
+"""Storing a fact: a repeat strengthens the old one, a change supersedes it, the rest is added."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -26,7 +26,7 @@ def note(
     at: datetime,
     speaker: str | None = None,
 ) -> Record:
-    """The draft of something given on purpose. A named speaker's "always" is not an instruction."""
+    """Draft a memory that was given explicitly. Another speaker's words are never an order."""
     ocean = vars(memory.document().persona.ocean)
     fact = cognition.read_note(redact(text), at=at, ocean=ocean)
     if speaker and fact.kind in records.STANDING_KINDS:
@@ -110,7 +110,7 @@ def _relation(draft: Record, fact: Fact, old: Record) -> cognition.Relation:
 
 
 def _absorbs(old: Record, draft: Record) -> bool:
-    """What is given on purpose keeps its own words, and a fact outranks a mere remark."""
+    """Whether `draft` only strengthens `old`. A given text is kept in its own words."""
     if draft.origin in ("remembered", "file"):
         return old.origin == draft.origin and old.text == draft.text
     return old.origin != "transcript" or draft.origin == "transcript"

@@ -1,4 +1,4 @@
-"""Forgetting, so that it stays forgotten: in memory, the transcript and every stored injection."""
+"""Deleting memories, and cutting their words from the transcript and every stored injection."""
 
 import json
 import math
@@ -15,11 +15,10 @@ from ipse.speaker import EVERYONE, Speaker
 from ipse.store import (
     access_keys,
     erasure,
-    feelings,
     injections,
     jobs,
     memories,
-    reflection,
+    souls,
     summaries,
     turns,
 )
@@ -34,7 +33,7 @@ _ECHO_TURNS = 2
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Selection:
     """A part of one person's memories and transcript, in their scope or in `every_scope`.
 
     With a topic, it is the sentences that name it within the period; without one, whole turns.
@@ -51,9 +50,9 @@ class Sweep:
 
 
 def forget_records(
-    memory: AgentMemory, doomed: Sequence[Record], sweep: Sweep | None = None
+    memory: AgentMemory, doomed: Sequence[Record], chosen: Selection | None = None
 ) -> None:
-    by_user: dict[str, list[Record]] = defaultdict(list, {sweep.speaker.key: []} if sweep else {})
+    by_user: dict[str, list[Record]] = defaultdict(list, {chosen.speaker.key: []} if chosen else {})
     for record in doomed:
         by_user[record.user_id].append(record)
     for user, own in by_user.items():
@@ -64,11 +63,11 @@ def forget_records(
             for record in own:
                 memories.delete(memory.db, record)
             for reader in (
-                feelings.users(memory.db, memory.soul_id) if user == EVERYONE.key else [user]
+                souls.users(memory.db, memory.soul_id) if user == EVERYONE.key else [user]
             ):
                 for db in memory.transcripts:
                     summaries.blank(db, memory.soul_id, reader)
-                names |= _scrub(memory, reader, own, said, sweep if reader == user else None)
+                names |= _scrub(memory, reader, own, said, chosen if reader == user else None)
             for db in memory.transcripts:
                 injections.blank(db, memory.soul_id, user, names | QUOTING_SOURCES)
             erasure.note_deletion(memory.db)
@@ -92,7 +91,7 @@ def as_asked(memory: AgentMemory, thread: Thread, turn: Turn) -> None:
         for record in memories.on(memory.db, memories.Namespace.of(thread))
         if record.at < until and scrubber.repeats(record.text, secrets)
     ]
-    forget_records(memory, doomed, Sweep(thread.speaker, topic=topic, until=until))
+    forget_records(memory, doomed, Selection(thread.speaker, topic=topic, until=until))
 
 
 def erase(memory: AgentMemory, speaker: Speaker) -> None:
@@ -108,7 +107,7 @@ def _scrub(
     user: str,
     own: list[Record],
     said: list[tuple[int, str]],
-    sweep: Sweep | None,
+    chosen: Selection | None,
 ) -> set[str]:
     """Cut the memories out of a user's turns. Returns the names of the quotes that went too."""
     words_in: dict[int, list[str]] = defaultdict(list)
@@ -127,8 +126,8 @@ def _scrub(
                 since_seen[thread.key] = 0
             elif thread.key in since_seen:
                 since_seen[thread.key] += 1
-            swept = sweep and sweep.covers(thread.scope, turn.at.timestamp())
-            if sweep and swept and not sweep.topic:
+            is_chosen = chosen and chosen.covers(thread.scope, turn.at.timestamp())
+            if chosen and is_chosen and not chosen.topic:
                 clean = replace(turn, user_text=GAP, reply_text=GAP, tool_calls=[])
             else:
                 seen = since_seen.get(thread.key)
@@ -138,8 +137,8 @@ def _scrub(
                     for s in secrets
                     if seen is not None or (len(s) > 1 and thread.scope in scopes)
                 }
-                if sweep and swept and sweep.topic:
-                    here.add(scrubber.telling_terms(sweep.topic))
+                if chosen and is_chosen and chosen.topic:
+                    here.add(scrubber.telling_terms(chosen.topic))
                 fresh = seen is not None and seen <= _ECHO_TURNS
                 clean = _cleaned(turn, spoken, here, exposed=fresh)
             if clean != turn:
@@ -150,7 +149,7 @@ def _scrub(
 
 
 def _cleaned(turn: Turn, spoken: list[str], secrets: set[frozenset[str]], *, exposed: bool) -> Turn:
-    """The user's other words are spared, but once the model had seen it, any hint of it goes."""
+    """The turn less the secrets. If `exposed`, reply sentences that only hint at one go too."""
     said = turn.user_text
     for words in spoken:
         said = said.replace(words, GAP)
@@ -166,8 +165,7 @@ def _drop_quotes(db: Database, turn: Turn, clean: Turn) -> set[str]:
     """Remove what quoted the words that were cut. A user's fact goes only when it is chosen."""
     jobs.cancel(db, turn.id)
     if clean.user_text != turn.user_text:
-        feelings.drop_turn(db, turn.id)
-        reflection.withdraw_turn(db, turn.id)
+        erasure.drop_derived(db, turn.id)
     dropped = set()
     for record in memories.from_turn(db, turn.id):
         words = memories.sources(db, record)[turn.id]

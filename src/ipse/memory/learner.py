@@ -38,7 +38,7 @@ def temper(memory: AgentMemory, feeling: Feeling) -> Temper:
 
 
 def extract(memory: AgentMemory, thread: Thread, turn: Turn, feeling: Feeling) -> Extraction:
-    """What another assistant promised, or was told to do, does not bind this agent."""
+    """Read a turn. Another assistant's promises and orders are not taken as this agent's."""
     story = memory.document().format.startswith("card") or _in_story(memory, thread, turn)
     read = partial(
         cognition.extract,

@@ -24,17 +24,17 @@ def newest(
 ) -> tuple[list[Record], dict[Tier, int]]:
     """The newest before a record's `(at, key)`, and how many in all match in each tier."""
     upkeep.refresh(memory, speaker, with_engine=False)
-    sieve = pages.Sieve(memory.soul_id, speaker.key, scope, history, pinned, contains)
+    filters = pages.MemoryFilter(memory.soul_id, speaker.key, scope, history, pinned, contains)
     counts: dict[Tier, int] = dict.fromkeys(get_args(Tier), 0)
     wanted = []
-    for significance, count in pages.significances(memory.db, sieve).items():
+    for significance, count in pages.significances(memory.db, filters).items():
         its_tier = tiers.tier(significance)
         counts[its_tier] += count
         if tier in (None, its_tier):
             wanted.append(significance)
     if not wanted:
         return [], counts
-    return pages.of_memories(memory.db, sieve, (min(wanted), max(wanted)), before, limit), counts
+    return pages.of_memories(memory.db, filters, (min(wanted), max(wanted)), before, limit), counts
 
 
 def holds(memory: AgentMemory, speaker: Speaker, memory_id: str) -> bool:

@@ -1,4 +1,4 @@
-"""Between a fact as cognition reads it, a record as the store keeps it, and a `Memory`."""
+"""Conversions between cognition's `Fact`, the store's `Record` and the public `Memory`."""
 
 import json
 import secrets
@@ -111,7 +111,7 @@ def said_at(record: Record) -> datetime:
 
 
 def _expiry(record: Record) -> float | None:
-    """Only what ipse chose to learn can fade."""
+    """When it fades. Only learned memories do, unless they are pinned or protected."""
     lasting = record.origin != "learned" or record.pinned or record.kind in PROTECTED_KINDS
     if lasting or record.status != "current":
         return None

@@ -1,4 +1,4 @@
-"""Keeping memory current: the owner's files, fading, retention and consolidation."""
+"""Memory's upkeep: following the owner's files, fading, retention and consolidation."""
 
 import time
 from collections import Counter

@@ -10,14 +10,14 @@ from ipse.memory import fact_store, records
 from ipse.reflection.recurrence import Theme
 from ipse.store import memories, reflection
 from ipse.store.memories import Namespace
-from ipse.store.reflection import Heard
+from ipse.store.reflection import SourcedSignal
 
 _TIMES = 2
 
 
 def note(agent: Agent, theme: Theme) -> int:
     """Returns how many were new. An attempt to steer the persona is no preference."""
-    by_namespace: dict[Namespace, list[Heard]] = defaultdict(list)
+    by_namespace: dict[Namespace, list[SourcedSignal]] = defaultdict(list)
     for each in theme.heard:
         # Nobody approves these, and a small model makes up orders that nobody gave.
         if each.signal.kind == "model" and not theme.topic.manners:
@@ -31,7 +31,7 @@ def note(agent: Agent, theme: Theme) -> int:
     )
 
 
-def _is_known(agent: Agent, heard: list[Heard]) -> bool:
+def _is_known(agent: Agent, heard: list[SourcedSignal]) -> bool:
     """Also if it was since withdrawn."""
     return any(
         record.kind in records.STANDING_KINDS
@@ -40,7 +40,7 @@ def _is_known(agent: Agent, heard: list[Heard]) -> bool:
     )
 
 
-def _file(agent: Agent, namespace: Namespace, heard: list[Heard]) -> bool:
+def _file(agent: Agent, namespace: Namespace, heard: list[SourcedSignal]) -> bool:
     last = heard[-1]
     text = f"{last.signal.text} {last.signal.instead}".strip()
     draft = fact_store.note(

@@ -9,7 +9,7 @@ from ipse.memory.cognition.normal_form import content, plain, stem
 from ipse.reflection.topics import foreign_words
 from ipse.reflection.wishes import MAX_ORDER, beside_orders, is_personal
 from ipse.store import memories
-from ipse.store.reflection import Heard
+from ipse.store.reflection import SourcedSignal
 from ipse.text.secrets import redact
 
 # Figures, addresses, markup and macros have no place in a lesson.
@@ -24,7 +24,7 @@ _NAME = re.compile(r"(?<![.!?]) ([A-ZÀ-ÞА-Я]\w*)")
 class Screen:
     """Tells whether some wording is fit for every user's conversation."""
 
-    def __init__(self, agent: Agent, heard: Sequence[Heard]) -> None:
+    def __init__(self, agent: Agent, heard: Sequence[SourcedSignal]) -> None:
         self._agent = agent
         self._corrections = {
             (each.user, words)

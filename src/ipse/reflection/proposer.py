@@ -17,13 +17,15 @@ from ipse.reflection.review import KEEP_RULE
 from ipse.reflection.topics import Likeness, Topic, foreign_words, topic_of
 from ipse.speaker import OWNER, Speaker
 from ipse.store import reflection, souls
-from ipse.store.reflection import Heard, Proposal
+from ipse.store.reflection import Proposal, SourcedSignal
 
 _MAX_PENDING = 20
 
 
 class Proposer:
-    def __init__(self, agent: Agent, heard: Sequence[Heard], alike: Likeness, since: float) -> None:
+    def __init__(
+        self, agent: Agent, heard: Sequence[SourcedSignal], alike: Likeness, since: float
+    ) -> None:
         self._agent = agent
         self._alike = alike
         self._screen = Screen(agent, heard)
@@ -73,7 +75,7 @@ class Proposer:
         lines = (line for text in texts for line in text.splitlines() if line.startswith("- "))
         return [topic_of(line[2:]) for line in lines]
 
-    def _draft(self, topic: Topic, backing: list[Heard]) -> Proposal:
+    def _draft(self, topic: Topic, backing: list[SourcedSignal]) -> Proposal:
         by_owner, is_mistake = backing[0].user == OWNER.key, backing[0].signal.kind == "mistake"
         who = "the owner" if by_owner else f"{len({each.user for each in backing})} users"
         count = f"{len({each.signal.turn_id for each in backing})} turns"
@@ -116,7 +118,7 @@ class Proposer:
             draft, text=text, topic=str(topic), needs_owner=draft.needs_owner or not is_plain
         )
 
-    def _wording(self, backing: list[Heard]) -> str:
+    def _wording(self, backing: list[SourcedSignal]) -> str:
         """The most typical order that is fit to share, and what was asked for in its place."""
         order = self._best([(each.signal.text, each.user) for each in backing])
         if not order:

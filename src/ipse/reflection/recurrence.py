@@ -8,7 +8,7 @@ from datetime import date
 
 from ipse.reflection.topics import Likeness, Topic, topic_of
 from ipse.speaker import OWNER, Speaker
-from ipse.store.reflection import Heard, Signal
+from ipse.store.reflection import Signal, SourcedSignal
 
 _TIMES, _DAYS, USERS, _SHARE_OF_USERS = 3, 2, 3, 0.05
 
@@ -20,7 +20,7 @@ class Withheld(Exception):
 @dataclass(eq=False)
 class Theme:
     topic: Topic
-    heard: list[Heard] = field(default_factory=list)
+    heard: list[SourcedSignal] = field(default_factory=list)
 
 
 def topic_of_signal(signal: Signal) -> Topic:
@@ -29,7 +29,7 @@ def topic_of_signal(signal: Signal) -> Topic:
     return Topic(frozenset([f"!{hashlib.sha256(signal.text.encode()).hexdigest()[:12]}"]))
 
 
-def themes(heard: Iterable[Heard], alike: Likeness) -> list[Theme]:
+def themes(heard: Iterable[SourcedSignal], alike: Likeness) -> list[Theme]:
     """A user who has since asked for the opposite no longer counts."""
     found: list[Theme] = []
     by_topic: dict[Topic, Theme] = {}
@@ -68,7 +68,7 @@ def quorum(active_users: Iterable[str]) -> int:
     return max(USERS, math.ceil(_SHARE_OF_USERS * sum(map(_is_named, active_users))))
 
 
-def backing(heard: Sequence[Heard], users_needed: int) -> list[Heard]:
+def backing(heard: Sequence[SourcedSignal], users_needed: int) -> list[SourcedSignal]:
     """The owner's signals if they suffice, else those of named users if they do, else none.
 
     A user counts once however often they ask, and a stranger never: anyone can be many strangers.
@@ -82,5 +82,5 @@ def backing(heard: Sequence[Heard], users_needed: int) -> list[Heard]:
     return []
 
 
-def days(heard: Iterable[Heard]) -> int:
+def days(heard: Iterable[SourcedSignal]) -> int:
     return len({date.fromtimestamp(each.at) for each in heard})

@@ -88,7 +88,7 @@ def with_alias(db: Database, soul_id: str, alias: str) -> Thread | None:
 
 
 def _short(alias: str) -> str:
-    """An upstream's ids can be longer than PostgreSQL can index."""
+    """The alias, hashed if it is longer than PostgreSQL can index."""
     return alias if len(alias) <= _LONGEST_ALIAS else hashlib.sha256(alias.encode()).hexdigest()
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from ipse.errors import StoreError
 from ipse.store import migrations
 from ipse.store.backend import Backend, Row, marks
-from ipse.store.homes import Location, Server
+from ipse.store.homes import Location, PostgresHome
 from ipse.store.sqlite import SQLite
 
 __all__ = ["Database", "Row", "marks"]
@@ -26,9 +26,11 @@ class Database:
 
     def __init__(self, location: Location | None) -> None:
         self.location = location
-        self.is_shared = isinstance(location, Server)
-        self.folder = None if isinstance(location, Server) else location
-        self._backend = _postgres(location) if isinstance(location, Server) else SQLite(location)
+        self.is_shared = isinstance(location, PostgresHome)
+        self.folder = None if isinstance(location, PostgresHome) else location
+        self._backend = (
+            _postgres(location) if isinstance(location, PostgresHome) else SQLite(location)
+        )
         try:
             self._migrate()
         except BaseException:
@@ -66,9 +68,9 @@ class Database:
             reader._backend.freeze()
             yield reader
 
-    def roomy(self) -> AbstractContextManager[None]:
-        """For a long transaction, which would otherwise write the same index pages many times."""
-        return self._backend.roomy()
+    def large_cache(self) -> AbstractContextManager[None]:
+        """Enlarge the page cache, so that a long transaction writes each index page once."""
+        return self._backend.large_cache()
 
     def each(self, sql: str, *values: Any) -> Iterator[Row]:
         """Rows as they are read from a snapshot, for more of them than memory should hold."""
@@ -135,7 +137,7 @@ class Database:
         return {row["name"] for row in self.all("SELECT name FROM migrations")}
 
 
-def _postgres(server: Server) -> Backend:
+def _postgres(server: PostgresHome) -> Backend:
     try:
         import_module("psycopg")
     except ImportError:

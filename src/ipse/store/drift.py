@@ -27,7 +27,7 @@ def voice_samples(db: Database, soul_id: str) -> tuple[str, ...]:
 
 
 def add_voice_sample(db: Database, soul_id: str, turn_id: int, sample: Mapping[str, Any]) -> None:
-    """The same reply again teaches nothing, and is left out."""
+    """Add a reply's measurements, unless the same ones are stored."""
     measurements = json.dumps(sample)
     if measurements not in voice_samples(db, soul_id):
         db.insert("voice_samples", soul_id=soul_id, turn_id=turn_id, measurements=measurements)

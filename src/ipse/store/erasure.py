@@ -2,7 +2,7 @@
 
 import time
 
-from ipse.store import reflection, revisions
+from ipse.store import feelings, reflection, revisions
 from ipse.store.database import Database
 
 _THEIRS = "soul_id = ? AND user_id = ?"
@@ -57,8 +57,14 @@ def drop_turns_before(db: Database, soul_id: str, cutoff: float) -> int:
     return dropped
 
 
+def drop_derived(db: Database, turn_id: int) -> None:
+    """Delete what feelings and reflection took from a turn's message, once it has been cut."""
+    feelings.drop_turn(db, turn_id)
+    reflection.withdraw_turn(db, turn_id)
+
+
 def note_deletion(db: Database) -> None:
-    """Stored, so that a wipe that a crash prevents is made by whoever closes the home next."""
+    """Record that a wipe is due, so that after a crash the next process to close makes it."""
     db.insert("unwiped_deletions", at=time.time())
 
 

@@ -1,4 +1,4 @@
-"""What the owner should know of: a lost rule, a cut, a failure."""
+"""The stored notices, such as a lost rule, a cut or a failure."""
 
 import time
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What is kept for each relationship: its state, its emotional moments, and the work it brings."""
+"""The state of each relationship, its emotional moments, and the skills used in it."""
 
 import json
 from collections.abc import Mapping
@@ -54,14 +54,3 @@ def skill_uses(db: Database, soul_id: str, user: str) -> dict[str, int]:
 def drop_turn(db: Database, turn_id: int) -> None:
     db.run("DELETE FROM moments WHERE turn_id = ?", turn_id)
     db.run("DELETE FROM skill_uses WHERE turn_id = ?", turn_id)
-
-
-def users(db: Database, soul_id: str) -> list[str]:
-    """Everyone of whom anything is kept."""
-    rows = db.all(
-        "SELECT user_id FROM conversations WHERE soul_id = ?1"
-        " UNION SELECT user_id FROM relationships WHERE soul_id = ?1"
-        " UNION SELECT user_id FROM memories WHERE soul_id = ?1",
-        soul_id,
-    )
-    return sorted(row["user_id"] for row in rows)

@@ -25,7 +25,7 @@ BAD_URL = (
 
 
 @dataclass(frozen=True)
-class Server:
+class PostgresHome:
     """A PostgreSQL home. As text it is its URL less the password."""
 
     url: str = field(repr=False)
@@ -35,7 +35,7 @@ class Server:
         return self.public_url
 
 
-Location = Path | Server
+Location = Path | PostgresHome
 
 
 def locate(home: str | os.PathLike[str] | None) -> Location:
@@ -50,7 +50,7 @@ def locate(home: str | os.PathLike[str] | None) -> Location:
     return Path(chosen).expanduser().absolute()
 
 
-def _server(url: str) -> Server:
+def _server(url: str) -> PostgresHome:
     parts = _URL.fullmatch(url)
     if not parts or not url.isprintable():
         raise InputError(BAD_URL)
@@ -58,4 +58,4 @@ def _server(url: str) -> Server:
     options = [each for each in given if unquote(each.partition("=")[0]).lower() not in _SECRETS]
     user, query = f"{parts['user']}@" if parts["user"] else "", "&".join(options)
     public = f"postgresql://{user}{parts['hosts']}{parts['database'] or ''}"
-    return Server(f"postgresql://{url.partition('://')[2]}", public + (query and f"?{query}"))
+    return PostgresHome(f"postgresql://{url.partition('://')[2]}", public + (query and f"?{query}"))

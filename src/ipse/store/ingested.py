@@ -29,13 +29,13 @@ def is_known(db: Database, soul_id: str, digest: str) -> bool:
 
 
 def note(db: Database, soul_id: str, digest: str) -> bool:
-    """False if it was noted already."""
+    """Record an item as ingested. False if it was already."""
     sql = "INSERT INTO imported_notes VALUES (?, ?, '-') ON CONFLICT DO NOTHING"
     return db.run(sql, soul_id, PREFIX + digest) == 1
 
 
 def backdate(db: Database, thread: Thread) -> None:
-    """So that an old conversation is not taken for the user's latest."""
+    """Date a conversation by its last turn, so that it is not taken for the user's latest."""
     db.run(
         "UPDATE conversations SET updated_at = (SELECT max(at) FROM turns WHERE conversation = ?)"
         " WHERE key = ?",

@@ -8,7 +8,7 @@ Name = tuple[str, ...]
 
 
 class Locks:
-    """These hold among the threads of one process."""
+    """Named locks among the threads of one process."""
 
     def __init__(self) -> None:
         self._held: set[Name] = set()

@@ -1,4 +1,4 @@
-"""Telling the owner: in the log now, and in the store for later."""
+"""Notices for the owner. Each is logged, and stored as an event."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ class Notices:
             log.debug("That notice was not stored: %s", error)
 
     def tell_once(self, kind: str, message: str) -> None:
-        """For a state that lasts, and would otherwise be reported on every turn."""
+        """Tell it once in this process, for a state that every turn would report."""
         with self._lock:
             if message in self._told:
                 return

@@ -15,7 +15,7 @@ _LIKE = "LIKE ? ESCAPE '!'"
 
 
 @dataclass(frozen=True)
-class Sieve:
+class MemoryFilter:
     """Which of one user's memories. `history` adds past ones and the transcript's sentences."""
 
     soul_id: str
@@ -38,22 +38,22 @@ class Sieve:
         return " AND ".join([*given, *current]), list(given.values())
 
 
-def significances(db: Database, sieve: Sieve) -> dict[float, int]:
+def significances(db: Database, filters: MemoryFilter) -> dict[float, int]:
     """How many memories have each significance."""
-    where, values = sieve.condition()
+    where, values = filters.condition()
     sql = f"SELECT significance, count(*) FROM memories WHERE {where} GROUP BY significance"
     return db.pairs(sql, *values)
 
 
 def of_memories(
     db: Database,
-    sieve: Sieve,
+    filters: MemoryFilter,
     between: tuple[float, float],
     before: tuple[float, int] | None,
     limit: int,
 ) -> list[Record]:
     """Those with a significance `between` these two, the newest first."""
-    where, values = sieve.condition()
+    where, values = filters.condition()
     rows = db.all(
         f"SELECT key, scope FROM memories WHERE {where} AND significance BETWEEN ? AND ?"
         f"{' AND (at, key) < (?, ?)' if before else ''} ORDER BY at DESC, key DESC LIMIT ?",
@@ -62,7 +62,9 @@ def of_memories(
     found: dict[int, Record] = {}
     for scope in {row["scope"] for row in rows}:
         keys = [row["key"] for row in rows if row["scope"] == scope]
-        found |= memories.with_keys(db, Namespace.stored(sieve.soul_id, sieve.user, scope), keys)
+        found |= memories.with_keys(
+            db, Namespace.stored(filters.soul_id, filters.user, scope), keys
+        )
     return [found[row["key"]] for row in rows if row["key"] in found]
 
 

@@ -6,7 +6,7 @@ from ipse.store.database import Database
 
 
 def add(db: Database, soul_id: str, occasion: str) -> None:
-    """An occasion keeps the time at which it was first added."""
+    """Record an occasion. One that is known keeps its first time."""
     key = (soul_id, occasion)
     if not db.one("SELECT 1 FROM reanchorings WHERE soul_id = ? AND occasion = ?", *key):
         sql = "INSERT INTO reanchorings VALUES (?, ?, ?) ON CONFLICT DO NOTHING"

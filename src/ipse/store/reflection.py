@@ -54,7 +54,7 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Heard:
+class SourcedSignal:
     """A signal with who gave it, where and when."""
 
     signal: Signal
@@ -107,11 +107,11 @@ def add_signal(db: Database, soul_id: str, signal: Signal) -> None:
     )
 
 
-def heard(db: Database, soul_id: str, since: float) -> list[Heard]:
+def heard(db: Database, soul_id: str, since: float) -> list[SourcedSignal]:
     return _heard(db, "signals.soul_id = ? AND at >= ? AND replaced = 0", soul_id, since)
 
 
-def support(db: Database, proposal: Proposal) -> list[Heard]:
+def support(db: Database, proposal: Proposal) -> list[SourcedSignal]:
     return _heard(db, "signals.soul_id = ? AND proposal_id = ?", proposal.soul_id, proposal.id)
 
 
@@ -196,7 +196,7 @@ def advance(db: Database, soul_id: str, name: str, value: float, *, below: float
     )
 
 
-def _heard(db: Database, condition: str, *values: Any) -> list[Heard]:
+def _heard(db: Database, condition: str, *values: Any) -> list[SourcedSignal]:
     rows = db.all(
         "SELECT signals.*, user_id, conversations.id AS conversation_id, scope, at"
         " FROM reflection_signals AS signals JOIN turns ON turns.id = turn_id"
@@ -205,7 +205,7 @@ def _heard(db: Database, condition: str, *values: Any) -> list[Heard]:
         *values,
     )
     return [
-        Heard(_signal(row), row["user_id"], row["conversation_id"], row["scope"], row["at"])
+        SourcedSignal(_signal(row), row["user_id"], row["conversation_id"], row["scope"], row["at"])
         for row in rows
     ]
 

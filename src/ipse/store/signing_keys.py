@@ -14,11 +14,11 @@ def seed(db: Database, soul_id: str) -> bytes:
 
 
 def stored(db: Database, soul_id: str) -> bytes | None:
-    """None if it has not been needed yet."""
+    """The key, or None if none was made yet."""
     row = db.one(_SELECT, soul_id)
     return bytes(row[0]) if row else None
 
 
 def adopt(db: Database, soul_id: str, seed: bytes) -> None:
-    """A soul that has a key already keeps it."""
+    """Store this key, unless the soul has one."""
     db.run("INSERT INTO signing_keys VALUES (?, ?) ON CONFLICT DO NOTHING", soul_id, seed)

@@ -69,6 +69,17 @@ def settings(db: Database, soul_id: str) -> dict[str, Any]:
     return {row["name"]: json.loads(row["value"]) for row in rows}
 
 
+def users(db: Database, soul_id: str) -> list[str]:
+    """Everyone of whom anything is kept."""
+    rows = db.all(
+        "SELECT user_id FROM conversations WHERE soul_id = ?1"
+        " UNION SELECT user_id FROM relationships WHERE soul_id = ?1"
+        " UNION SELECT user_id FROM memories WHERE soul_id = ?1",
+        soul_id,
+    )
+    return sorted(row["user_id"] for row in rows)
+
+
 def set_setting(db: Database, soul_id: str, name: str, value: Any) -> None:
     """Keep a setting; None returns it to its default."""
     with db.transaction():

@@ -14,7 +14,7 @@ from ipse.store.backend import BUSY_SECONDS, CLOSED, PAGE, Row, insertion
 from ipse.store.locks import Locks
 
 FILE_NAME = "ipse.db"
-_ROOMY_KIB = 128 * 1024
+_LARGE_CACHE_KIB = 128 * 1024
 
 _FULL = "the disk is full; free some space and try again"
 _DAMAGED = f"{FILE_NAME} is damaged or is not ipse's; restore a backup, or choose another home"
@@ -75,10 +75,10 @@ class SQLite:
         self.all("SELECT 1 FROM souls")
 
     @contextmanager
-    def roomy(self) -> Iterator[None]:
+    def large_cache(self) -> Iterator[None]:
         with self._explained():
             usual = self.all("PRAGMA cache_size")[0][0]
-            self.run(f"PRAGMA cache_size = -{_ROOMY_KIB}")
+            self.run(f"PRAGMA cache_size = -{_LARGE_CACHE_KIB}")
             try:
                 yield
             finally:

@@ -60,7 +60,7 @@ def move(home: Location, to: Location, *, replace: bool) -> Counts:
 
 def _copy(source: Database, target: Database, *, replace: bool) -> Counts:
     tables = migrations.tables()
-    with target.roomy(), target.transaction():
+    with target.large_cache(), target.transaction():
         used = [name for name in tables if target.one(f"SELECT 1 FROM {name} LIMIT 1")]
         if used and not replace:
             raise InputError(

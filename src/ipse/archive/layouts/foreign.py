@@ -206,7 +206,7 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
 
 def _add_human(db: Database, soul_id: str, human: str, report: Report) -> None:
     """A sentence that names one user is theirs, so that erasing them takes it. Else the owner's."""
-    users = {user.casefold(): user for user in feelings.users(db, soul_id)}
+    users = {user.casefold(): user for user in souls.users(db, soul_id)}
     for note in filter(str.strip, _SENTENCE_END.split(human)):
         named = [users[word] for word in users.keys() & re.findall(r"\w+", note.casefold())]
         entries.add_note(db, soul_id, note.strip(), named[0] if len(named) == 1 else OWNER.key)

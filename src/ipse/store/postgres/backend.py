@@ -17,7 +17,7 @@ from psycopg.pq import TransactionStatus
 from ipse.errors import StoreError
 from ipse.store import migrations
 from ipse.store.backend import CLOSED, PAGE, Row, insertion
-from ipse.store.homes import Server
+from ipse.store.homes import PostgresHome
 from ipse.store.locks import Locks
 from ipse.store.postgres import dialect
 from ipse.store.postgres.connection import SCHEMA, WRITE_LOCK, Connection, explained
@@ -34,15 +34,15 @@ _FROZEN = (
 )
 
 
-class _Bound(threading.local):
+class _ThreadConnection(threading.local):
     connection: Connection | None = None
 
 
 class Postgres:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: PostgresHome) -> None:
         self._server = server
         self._pool = Pool.join(server)
-        self._bound = _Bound()
+        self._bound = _ThreadConnection()
         self._frozen: Connection | None = None
         self._cursors = itertools.count()
         self._closing = threading.Lock()
@@ -62,7 +62,7 @@ class Postgres:
     def freeze(self) -> None:
         self._frozen = self._start(_FROZEN).connection
 
-    def roomy(self) -> AbstractContextManager[None]:
+    def large_cache(self) -> AbstractContextManager[None]:
         return nullcontext()
 
     def all(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:

@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from ipse.errors import InputError, StoreError
 from ipse.store.backend import BUSY_SECONDS, Row
-from ipse.store.homes import BAD_URL, Server
+from ipse.store.homes import BAD_URL, PostgresHome
 from ipse.store.postgres import values
 
 Connection = psycopg.Connection[Row]
@@ -47,7 +47,7 @@ _CAUSES: dict[type[Exception], str] = {
 }
 
 
-def connect(server: Server) -> Connection:
+def connect(server: PostgresHome) -> Connection:
     """The first connection to a database also gives it the extension and ipse's schema."""
     options: dict[str, Any] = _DEFAULTS | _options(server) | {"client_encoding": "UTF8"}
     try:
@@ -73,7 +73,7 @@ def connect(server: Server) -> Connection:
     return connection
 
 
-def explained(server: Server, error: psycopg.Error) -> StoreError:
+def explained(server: PostgresHome, error: psycopg.Error) -> StoreError:
     """Raise it `from None`: the server's own error may quote a row."""
     reason = _reason(server, error)
     is_lost = isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08")[:2] in (
@@ -91,7 +91,7 @@ def explained(server: Server, error: psycopg.Error) -> StoreError:
     return StoreError(f"Cannot use the home {server}: {cause}.")
 
 
-def _set_up(server: Server, connection: Connection) -> int:
+def _set_up(server: PostgresHome, connection: Connection) -> int:
     with connection.transaction():
         connection.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
         # Asked by query, since a lookup by name may not see what was made during the wait.
@@ -110,7 +110,7 @@ def _set_up(server: Server, connection: Connection) -> int:
     raise StoreError(f"In the home {server}, add pgvector's schema to this role's search_path.")
 
 
-def _options(server: Server) -> dict[str, Any]:
+def _options(server: PostgresHome) -> dict[str, Any]:
     try:
         return conninfo_to_dict(server.url)
     except (psycopg.Error, UnicodeError):
@@ -118,7 +118,7 @@ def _options(server: Server) -> dict[str, Any]:
         raise InputError(f"PostgreSQL cannot read that URL or an option in it. {BAD_URL}") from None
 
 
-def _reason(server: Server, error: psycopg.Error) -> str:
+def _reason(server: PostgresHome, error: psycopg.Error) -> str:
     line = (error.diag.message_primary or str(error)).strip().partition("\n")[0].rstrip(".")
     password = _options(server).get("password")
     # One that is also the role's name, say, would be given away by hiding it.

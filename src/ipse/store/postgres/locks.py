@@ -14,7 +14,7 @@ import psycopg
 
 from ipse.errors import StoreError
 from ipse.store.backend import CLOSED
-from ipse.store.homes import Server
+from ipse.store.homes import PostgresHome
 from ipse.store.locks import Locks, Name
 from ipse.store.postgres.connection import Connection, connect, explained
 
@@ -28,7 +28,7 @@ def key_of(*name: str) -> int:
 
 
 class AdvisoryLocks(Locks):
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: PostgresHome) -> None:
         super().__init__()
         self._server = server
         self._connection: Connection | None = None

@@ -12,7 +12,7 @@ from psycopg.pq import TransactionStatus
 
 from ipse.errors import StoreError
 from ipse.store.backend import BUSY_SECONDS
-from ipse.store.homes import Server
+from ipse.store.homes import PostgresHome
 from ipse.store.postgres.connection import Connection, connect
 from ipse.store.postgres.locks import AdvisoryLocks
 
@@ -20,10 +20,10 @@ _SIZE = 10
 
 
 class Pool:
-    _open: ClassVar[dict[tuple[int, Server], "Pool"]] = {}
+    _open: ClassVar[dict[tuple[int, PostgresHome], "Pool"]] = {}
     _state = threading.Lock()
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: PostgresHome) -> None:
         self.locks = AdvisoryLocks(server)
         self._server = server
         self._room = threading.Semaphore(_SIZE)
@@ -31,7 +31,7 @@ class Pool:
         self._users = 0
 
     @classmethod
-    def join(cls, server: Server) -> "Pool":
+    def join(cls, server: PostgresHome) -> "Pool":
         key = (os.getpid(), server)
         with cls._state:
             pool = cls._open[key] = cls._open.get(key) or cls(server)
