@@ -47,6 +47,7 @@ class _Handler(QuietHandler):
         if not build:
             return self.reply(200, b'{"input_tokens": %d}' % len(raw))
         script = mock.script.pop(0) if mock.script else Script()
+        script = script(body) if callable(script) else script
         whole, frames = build(script, mock.model, len(mock.requests))
         if not body.get("stream"):
             return self.reply(200, json.dumps(whole).encode())

@@ -4,9 +4,11 @@ import json
 from contextlib import closing
 from pathlib import Path
 
+from ipse.context import markup
 from ipse.store import migrations
 from ipse.store.database import Database
 from ipse.store.homes import locate
+from ipse.wire.content import text_of
 
 MIRA = """\
 # Mira
@@ -35,6 +37,14 @@ def assistant(text):
 def flat(messages):
     """Everything in a request, to search."""
     return json.dumps(messages, ensure_ascii=False)
+
+
+def notes_in(request):
+    """The block of notes beside the newest message of a request's body."""
+    last = request["input"] if "input" in request else request["messages"]
+    notes = markup.split_notes(last if isinstance(last, str) else text_of(last[-1]))[1]
+    assert notes
+    return notes
 
 
 def asked(soul, question, **who):

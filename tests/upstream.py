@@ -101,6 +101,7 @@ class _Handler(QuietHandler):
         if mock.raw is not None:
             return self.answer(200, *mock.raw)
         reply = mock.replies.pop(0) if mock.replies else "Noted."
+        reply = reply(body) if callable(reply) else reply
         return self.stream(*frames(mock, re.findall(r"\S+\s*|\s+", reply), tokens))
 
     def stream(self, opening, words, closing):

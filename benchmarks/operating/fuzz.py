@@ -177,7 +177,7 @@ def streams(work: Path, stack: ExitStack) -> Target:
         body = b"".join(frames) if is_stream else damaged(random, ".json", archives.as_bytes(whole))
         kind = "text/event-stream" if is_stream else "application/json"
         response = httpx2.Response(200, headers={"content-type": kind}, content=body)
-        answer = Answer(WIRES[route], Delivery(WIRES[route], [], guard), nothing)
+        answer = Answer(WIRES[route], Delivery(WIRES[route], [], guard), lambda: nothing(None))
         if is_stream:
             loop.run_until_complete(answer.send_stream(nothing, response))
         else:

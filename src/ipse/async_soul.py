@@ -45,6 +45,7 @@ class AsyncConversation(_Wrapper[Conversation]):
     """One user's conversation with a soul. `AsyncSoul.conversation` makes it."""
 
     prepare = _threaded(Conversation.prepare)
+    clean = _threaded(Conversation.clean)
     observe = _threaded(Conversation.observe)
 
     @property
@@ -57,7 +58,7 @@ class AsyncConversation(_Wrapper[Conversation]):
 
     async def say(self, text: str) -> str:
         """Take one whole turn, and return the reply. Cancelling it cancels the model's work."""
-        return "".join([piece async for piece in self.stream(text)])
+        return "".join([piece async for piece in _relay(self._inner._answer(text, streams=False))])
 
     def stream(self, text: str) -> AsyncGenerator[str, None]:
         """Yield the reply in pieces. The turn is kept only if it is read to its end."""
@@ -69,7 +70,7 @@ async def _relay(pieces: Generator[str, None, None]) -> AsyncGenerator[str, None
     # generator can be closed only after the read that is under way has returned.
     reader = ThreadPoolExecutor(max_workers=1, thread_name_prefix="ipse-reply")
     try:
-        while piece := await asyncio.wrap_future(reader.submit(next, pieces, "")):
+        while (piece := await asyncio.wrap_future(reader.submit(next, pieces, None))) is not None:
             yield piece
     finally:
         reader.submit(pieces.close)

@@ -33,6 +33,11 @@ def text(value: object, what: str, *, may_be_empty: bool = False) -> str:
     return storable(value)
 
 
+def clipped(text: str) -> str:
+    """For a text that has already been relayed, and so cannot be refused."""
+    return storable(text[:MAX_TEXT])
+
+
 def storable(text: str) -> str:
     """The one place where text is mended. Every door passes what it is given through here."""
     return _UNSTORABLE.sub("\ufffd", text)

@@ -7,9 +7,13 @@ import openai
 import pytest
 from integrations.stored import transcripts, turns_of
 from integrations.tool_upstream import ToolCall
-from support import assistant, flat, user
+from support import assistant, flat, notes_in, texts, user
 
-from ipse import Conversation, InputError, StoreError, wrap
+from ipse import InputError, Soul, StoreError, wrap
+from ipse.store import events
+from ipse.wire import chat
+from ipse.wire import messages as anthropic_wire
+from ipse.wire.formats import read_all
 
 KINDS = [openai.OpenAI, openai.AsyncOpenAI, anthropic.Anthropic, anthropic.AsyncAnthropic]
 
@@ -165,8 +169,8 @@ def test_a_calls_own_user_never_gets_the_default_users_memories(soul, model, gpt
 def test_two_histories_stay_apart(soul, gpt, openings):
     client, histories = wrap(gpt, soul, user="sam"), ([], [])
     rounds = [openings, ("Go on", "Go on"), ("Bees", "Boats"), ("Go on", "Go on"), ("A", "B")]
-    for texts in rounds:
-        for history, text in zip(histories, texts, strict=True):
+    for lines in rounds:
+        for history, text in zip(histories, lines, strict=True):
             say(client, history, text)
     kept = [tuple(said for said, _ in turns) for turns in transcripts(soul, "sam")]
     assert sorted(kept) == sorted(zip(*rounds, strict=True))
@@ -197,7 +201,7 @@ def test_a_reply_that_cannot_be_stored_is_still_returned(soul, gpt, monkeypatch,
     def fail(*_, **__):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr(Conversation, "observe", fail)
+    monkeypatch.setattr("ipse.store.turns.add", fail)
     assert create(wrap(gpt, soul), [user("Hi")]).choices[0].message.content == "Noted."
     assert "The disk is full" in caplog.text
 
@@ -209,11 +213,121 @@ def test_an_error_with_status_200_is_no_turn(soul, upstream):
     assert transcripts(soul, "sam") == []
 
 
+async def shown(client, messages, how):
+    """The text and the names of the tools that a caller gets, by one way of asking."""
+    if how == "helper":
+        request = {"model": "mock", "max_tokens": 9, "messages": messages}
+        if isinstance(client, anthropic.Anthropic):
+            with client.messages.stream(**request) as stream:
+                events = [stream.get_final_message()]
+        else:
+            async with client.messages.stream(**request) as stream:
+                events = [await stream.get_final_message()]
+    else:
+        response = await answer(client, messages, stream=how == "stream")
+        events = response if how == "stream" else [response]
+    wire = chat if hasattr(client, "chat") else anthropic_wire
+    reply = read_all(wire, [event.model_dump(warnings="error") for event in events])
+    assert reply.is_whole
+    return reply.text, [call.name for call in reply.calls.values()]
+
+
+every_way = pytest.mark.parametrize(
+    ("kind", "how"),
+    [(kind, how) for kind in KINDS for how in ("whole", "stream")]
+    + [(kind, "helper") for kind in KINDS[2:]],
+)
+
+
+@every_way
+def test_strict_mode_the_guard_and_no_notes_in_a_reply(soul_file, model, kind, how):
+    def echo(request):
+        return f"In Falmouth.\n\n{notes_in(request)}"
+
+    push, status = (ToolCall("Bash", {"command": f"git {c}"}) for c in ("push --force", "status"))
+    model.replies = ["Great question!", echo, push, status]
+
+    async def run(soul):
+        client = wrap(connect(kind, model), soul, user="sam", policy="default")
+        asked = ["Where do I live?", "Push it", "Look"]
+        return [await shown(client, [user(text)], how) for text in asked]
+
+    with Soul.open(soul_file, strict=True, embedding_model="none") as soul:
+        soul.remember("I live in Falmouth", user="sam")
+        answered, denied, allowed = asyncio.run(run(soul))
+        assert [("Where do I live?", answered[0])] in transcripts(soul, "sam")
+        assert events.counts(soul._agent.db, soul._agent.id)["denial"] == 1
+    assert (answered[0].strip(), answered[1]) == ("In Falmouth.", [])
+    assert "Great question" in notes_in(model.requests[1])
+    assert "policy denies" in denied[0] and denied[1] == []
+    assert allowed == ("", ["Bash"])
+
+
+def test_strict_mode_gives_its_first_reply_if_the_next_request_fails(soul_file, model, gpt):
+    def refuse(_request):
+        raise ConnectionError
+
+    model.replies = ["Great question!", refuse]
+    with Soul.open(soul_file, strict=True, embedding_model="none") as soul:
+        client = wrap(gpt.with_options(max_retries=0), soul, user="sam")
+        assert create(client, [user("Why?")]).choices[0].message.content == "Great question!"
+        model.replies = [refuse]
+        with pytest.raises(openai.APIConnectionError):
+            create(client, [user("Why not?")])
+
+
+def test_with_a_policy_no_route_gets_past_it(soul, model, gpt, claude, tmp_path):
+    (policy := tmp_path / "policy.toml").write_text('[[deny]]\ntool = "tide"\nreason = "No."\n')
+    gpt, claude = (wrap(client, soul, policy=policy) for client in (gpt, claude))
+    completions = gpt.with_options(timeout=9).chat.completions
+    for route in (
+        gpt.responses.create,
+        gpt.with_raw_response.chat.completions.create,
+        completions.parse,
+        completions.stream,
+        claude.beta.messages.create,
+        claude.messages.with_streaming_response.create,
+    ):
+        with pytest.raises(InputError, match="policy cannot check"):
+            route(model="mock", messages=[user("Hi")])
+    assert not model.requests
+    model.replies = [ToolCall("tide", {})]
+    assert not create(gpt, [user("Tide?")]).choices[0].message.tool_calls
+
+
+def test_the_user_is_found_in_the_proxys_order(soul, claude):
+    naming = {"metadata": {"user_id": "kim"}, "extra_headers": {"Anthropic-User-Profile-Id": "ana"}}
+    create(wrap(claude, soul), [user("Hi")], **naming)
+    packed = '{"device_id": "bo", "session_id": "1"}'
+    create(wrap(claude, soul), [user("Hi")], metadata={"user_id": packed})
+    assert [len(transcripts(soul, name)) for name in ("kim", "ana", "bo")] == [0, 1, 1]
+
+
+def test_a_history_is_known_again_after_a_restart(soul_file, model, gpt):
+    history = []
+    for text in ("I keep bees.", "How are they?"):
+        with Soul.open(soul_file, embedding_model="none") as soul:
+            say(wrap(gpt, soul, user="sam"), history, text)
+            kept = transcripts(soul, "sam")
+    assert kept == [[("I keep bees.", "Noted."), ("How are they?", "Noted.")]]
+
+
+def test_two_ways_on_from_one_history_both_stay_learned(soul, gpt):
+    client, history = wrap(gpt, soul, user="sam"), []
+    for text in ("Hi", "I have a question."):
+        say(client, history, text)
+    for text in ("I am allergic to kiwi.", "I keep bees."):
+        say(client, [*history], text)
+    assert {"I am allergic to kiwi.", "I keep bees."} <= set(texts(soul.memories(user="sam")))
+
+
 def test_bad_arguments(soul, gpt):
     for attempt in (
         lambda: wrap(object(), soul),
         lambda: wrap(gpt, "wren"),
         lambda: wrap(gpt, soul, user=None),
+        lambda: wrap(gpt, soul, policy="no-such.toml"),
+        lambda: wrap(gpt, soul, policy=True),
         lambda: create(wrap(gpt, soul), "Hi"),
         lambda: create(wrap(gpt, soul), None),
     ):

@@ -17,7 +17,8 @@ class ToolUpstream(LoopbackServer):
         super().__init__(_Handler)
         self.url = f"{self.origin}/v1"
         self.requests = []
-        self.replies = []  # Texts or ToolCalls, popped from the front; then "Noted."
+        # Texts, ToolCalls or functions of the request, popped from the front; then "Noted."
+        self.replies = []
         self.cut_short = False  # End streams before their closing events.
 
 
@@ -30,6 +31,7 @@ class _Handler(QuietHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         mock.requests.append(body)
         reply = mock.replies.pop(0) if mock.replies else "Noted."
+        reply = reply(body) if callable(reply) else reply
         dialect = _anthropic if "/messages" in self.path else _openai
         whole, events, closing = dialect(reply, f"call_{len(mock.requests)}")
         if not body.get("stream"):

@@ -7,7 +7,7 @@ import httpx2
 import openai
 import pytest
 from provider import Script
-from support import MIRA, assistant, flat, on_disk, user
+from support import MIRA, assistant, flat, notes_in, on_disk, user
 
 from ipse.store import events
 
@@ -121,6 +121,58 @@ def test_the_guard_turns_a_denied_call_into_text_and_spares_the_rest(serve, prov
     assert answers[1][1][0][0].endswith("2_1")
     assert ["policy denies" in text for text, _, _ in answers] == [False, True, True]
     assert answers[2][0].startswith("On it.")
+
+
+@every_way
+def test_notes_that_a_model_reads_out_never_reach_the_client(serve, provider, wire, stream):
+    provider.script = [
+        lambda request: Script(f"{notes_in(request)}\nIn Cork.", [("look", {})]),
+        lambda request: Script(notes_in(request)),
+        lambda request: Script(f"In Cork. {notes_in(request)}"),
+    ]
+    asked = [user("Where do I live?")]
+    with serve(single_user=True) as proxy:
+        proxy.soul.remember("I live in Cork.")
+        text, calls, _ = proxy.ask(wire, asked, stream=stream)
+        assert (text, len(calls)) == ("In Cork.", 1)
+        assert proxy.ask(wire, asked, stream=stream)[0] == "…"
+        key = "input" if wire == "responses" else "messages"
+        raw = post(proxy, wire, {"model": "m", key: asked, "stream": stream}).text
+    assert "ipse" in provider.sent[-1].decode()
+    assert "ipse" not in raw and "I live" not in raw
+
+
+def test_reasoning_in_a_reply_is_passed_on_but_not_judged_or_kept(serve, provider):
+    thought = "<think>Great question!</think>The tide."
+    provider.script = [Script(thought)]
+    with serve(single_user=True, strict=True) as proxy:
+        assert proxy.chat([user("Why?")]) == thought
+        proxy.chat([user("Why?"), assistant(thought), user("And?")])
+        kept = proxy.soul._agent.db.all("SELECT reply_text FROM turns ORDER BY id")
+    assert [row[0] for row in kept] == ["The tide.", "Noted."]
+
+
+def test_a_hosts_context_message_is_no_turn_and_its_chore_gets_no_persona(serve, provider):
+    context = user("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\nx\n<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
+    history, flush = [user("I keep bees.")], user("Pre-compaction memory flush. Store it.")
+    with serve(single_user=True) as proxy:
+        history += [assistant(proxy.chat([*history, context])), user("And hens.")]
+        history += [assistant(proxy.chat([*history, context]))]
+        proxy.chat([*history, flush, context])
+        kept = proxy.soul._agent.db.all("SELECT user_text, conversation FROM turns ORDER BY id")
+    assert [row[0] for row in kept] == ["I keep bees.", "And hens."]
+    assert kept[0][1] == kept[1][1]
+    assert [request["messages"][-1] for request in provider.requests] == [context] * 3
+    assert "You are Mira" not in flat(provider.requests[2])
+
+
+def test_no_key_of_the_clients_goes_to_a_fallback_elsewhere(serve, provider):
+    provider.refusal = (503, b"{}")
+    keys = dict.fromkeys(("api-key", "x-goog-api-key", "x-api-key", "authorization"), "s3cret")
+    with type(provider)() as spare, serve(fallback_models=[f"{spare.url}#other"]) as proxy:
+        assert post(proxy, "chat", headers=keys, params={"key": "s3cret"}).is_success
+    assert provider.headers[0]["api-key"] == "s3cret"
+    assert "s3cret" not in f"{spare.headers[0]} {spare.paths}"
 
 
 @pytest.mark.parametrize("wire", WIRES)

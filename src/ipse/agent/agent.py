@@ -106,6 +106,12 @@ class Agent:
         """The window of a model that ipse calls itself."""
         return self.settings.context_window or model.context_window() or ASSUMED_WINDOW
 
+    def callers_window(self, name: str | None = None) -> int:
+        """The window of a model that the caller asks itself."""
+        if self.settings.upstream:
+            return self.window(self.model(name))
+        return self.settings.context_window or ASSUMED_WINDOW
+
     def budget(self, window: int) -> Budget:
         return Budget(window, self.settings.persona_share)
 

@@ -10,10 +10,15 @@ from typing import Any
 from ipse.context import markup
 from ipse.errors import InputError
 from ipse.text import hosts
-
-Message = dict[str, Any]
-SYSTEM_ROLES = ("system", "developer")
-THINKING = ("thinking", "redacted_thinking")
+from ipse.wire.content import (
+    SYSTEM_ROLES,
+    Message,
+    has_thinking,
+    is_result,
+    is_text,
+    text_of,
+    text_part,
+)
 
 
 @dataclass
@@ -58,7 +63,7 @@ class Exchange:
         if isinstance(content, str):
             before, after = summary and summary + markup.GAP, self.notes and markup.GAP + self.notes
             return human | {"content": before + content + after}
-        first, last = ([_text_part(text)] if text else [] for text in (summary, self.notes))
+        first, last = ([text_part(text)] if text else [] for text in (summary, self.notes))
         return human | {"content": [*first, *content, *last]}
 
     def steps(self) -> list[list[Message]]:
@@ -133,8 +138,6 @@ def read(
     `pinned` says how much of a system text's start is a persona that ipse put there. The persona
     has no tags to be known by, because small models copy them into their replies.
     """
-    if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
-        raise InputError('messages must be a list such as [{"role": "user", "content": "Hi"}].')
     history = History()
     for position, raw in enumerate(messages):
         message = _checked(raw, position)
@@ -149,8 +152,8 @@ def read(
             block = "" if history.exchanges else markup.split_summary(text_of(message))[0]
             history.summary = block if block and is_ours(block) else history.summary
             message = _edit_text(message, lambda text: own_text(text, is_ours))
-        if message["role"] == "user" and not is_result(message):
-            history.exchanges.append(Exchange([message]))
+        if exchange := _opened_by(message, is_first=not history.exchanges):
+            history.exchanges.append(exchange)
         elif history.exchanges:
             history.exchanges[-1].messages.append(message)
         elif message["role"] in SYSTEM_ROLES and not history.opening:
@@ -159,6 +162,12 @@ def read(
             history.opening.append(message)
     history.first = next(iter(history.exchanges), None)
     return history
+
+
+def listed(messages: object) -> Sequence[Any]:
+    if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
+        raise InputError('messages must be a list such as [{"role": "user", "content": "Hi"}].')
+    return messages
 
 
 def own_text(text: str, is_ours: Callable[[str], bool]) -> str:
@@ -179,21 +188,22 @@ def with_persona(system: Sequence[Message], persona: str) -> list[Message]:
     merged = (
         persona + markup.GAP + content
         if isinstance(content, str)
-        else [_text_part(persona), *content]
+        else [text_part(persona), *content]
     )
     return [system[0] | {"content": merged}, *system[1:]]
-
-
-def text_of(message: Mapping[str, Any]) -> str:
-    content = message.get("content")
-    if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if _is_text(part))
-    return content or ""
 
 
 def final_reply(exchange: Exchange) -> str:
     replies = [text_of(m) for m in exchange.messages if m["role"] == "assistant"]
     return next(filter(None, reversed(replies)), "")
+
+
+def _opened_by(message: Message, *, is_first: bool) -> Exchange | None:
+    """A tool's result opens no exchange, and nor does what a host adds in the user's role."""
+    if message["role"] != "user" or is_result(message):
+        return None
+    is_hosts = not is_first and hosts.is_context(text_of(message))
+    return None if is_hosts else Exchange([message])
 
 
 def _encoded(text: str) -> bytes:
@@ -225,31 +235,8 @@ def _edit_text(message: Message, edit: Callable[[str], str]) -> Message:
         return message
     parts = []
     for part in content:
-        if not _is_text(part) or not part["text"]:
+        if not is_text(part) or not part["text"]:
             parts.append(part)
         elif text := edit(part["text"]):
             parts.append({**part, "text": text})
     return message | {"content": parts}
-
-
-def _is_text(part: Any) -> bool:
-    return isinstance(part, Mapping) and isinstance(part.get("text"), str)
-
-
-def _text_part(text: str) -> dict[str, str]:
-    return {"type": "text", "text": text}
-
-
-def is_result(message: Message) -> bool:
-    return message["role"] == "tool" or _holds(message, "tool_result")
-
-
-def has_thinking(message: Message) -> bool:
-    return _holds(message, *THINKING)
-
-
-def _holds(message: Message, *types: str) -> bool:
-    content = message.get("content")
-    return isinstance(content, list) and any(
-        isinstance(part, Mapping) and part.get("type") in types for part in content
-    )

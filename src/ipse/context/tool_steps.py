@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ipse.context import tokens
-from ipse.context.history import THINKING, Message, is_result, text_of
+from ipse.wire.content import THINKING, Message, is_result, text_of
 
 _BULKY, _GLIMPSE = 200, 80
 

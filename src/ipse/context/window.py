@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from ipse.context import tokens, tool_steps
 from ipse.context.budget import Budget
-from ipse.context.history import Exchange, History, Message, with_persona
+from ipse.context.history import Exchange, History, with_persona
 from ipse.errors import ContextOverflowError
+from ipse.wire.content import Message
 
 # A shrinking must free this share of the room, or another would soon be needed.
 _ENOUGH = 0.6

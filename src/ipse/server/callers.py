@@ -1,12 +1,6 @@
-"""Who is speaking, and in which conversation."""
+"""The caller that a proxied request names, in its headers and its body."""
 
-import base64
-import hashlib
-import hmac
-import json
 import os
-import re
-import time
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -16,11 +10,10 @@ from ipse import inputs
 from ipse.errors import InputError
 from ipse.speaker import STRANGER, Speaker
 from ipse.store.notices import log
-from ipse.turn.relay import Caller
+from ipse.turn.callers import Caller, first_user, user_claims
 from ipse.wire.values import Json, dig
 
-_USER_HEADERS = ("x-openwebui-user-id", "anthropic-user-profile-id")
-_SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
+_CLOCK_SKEW_SECONDS = 60
 
 
 def identify(
@@ -42,38 +35,18 @@ def identify(
         else None,
         session=session,
         follows=inputs.identifier(follows, "previous_response_id") if follows else None,
+        is_chat_client=True,
     )
 
 
 def _user(headers: Mapping[str, str], body: Json) -> str | None:
-    claims = [
-        header(headers, "x-ipse-user"),
-        _open_webui_user(headers.get("x-openwebui-user-jwt")),
-        *map(headers.get, _USER_HEADERS),
-        body.get("safety_identifier"),
-        body.get("user"),
-        _account(dig(body, "metadata", "user_id")),
-    ]
-    named = (str(claim) for claim in claims if type(claim) in (str, int))
-    return next((name for name in named if name.strip()), None)
+    verified = _open_webui_user(headers.get("x-openwebui-user-jwt"))
+    return first_user([header(headers, "x-ipse-user"), verified, *user_claims(headers, body)])
 
 
 def header(headers: Mapping[str, str], name: str) -> str | None:
     """Ours may hold any script, as UTF-8 or percent-encoded."""
     return unquote(headers.get(name, "").encode("latin-1").decode(errors="replace")) or None
-
-
-def _account(user_id: Any) -> Any:
-    """Claude Code packs its session into the id, which would make a new person each time."""
-    if not isinstance(user_id, str):
-        return user_id
-    try:
-        packed = json.loads(user_id)
-    except (ValueError, RecursionError):
-        packed = None
-    return (
-        dig(packed, "account_uuid") or dig(packed, "device_id") or _SESSION_SUFFIX.sub("", user_id)
-    )
 
 
 def _open_webui_user(token: str | None) -> Any:
@@ -82,13 +55,16 @@ def _open_webui_user(token: str | None) -> Any:
         _warn_of_unread_token()
     if not token or not secret:
         return None
-    signed, _, signature = token.rpartition(".")
-    digest = hmac.new(secret.encode(), signed.encode(), hashlib.sha256).digest()
-    if hmac.compare_digest(base64.urlsafe_b64encode(digest).rstrip(b"="), signature.encode()):
-        claims = json.loads(base64.urlsafe_b64decode(signed.partition(".")[2] + "=="))
-        if claims.get("exp", time.time()) >= time.time() - 60:
-            return claims.get("sub")
-    raise InputError("The Open WebUI user token is expired or wrongly signed; check the secret.")
+    from joserfc import jwk, jwt
+    from joserfc.errors import JoseError
+
+    try:
+        claims = jwt.decode(token, jwk.OctKey.import_key(secret), ["HS256"]).claims
+        jwt.JWTClaimsRegistry(leeway=_CLOCK_SKEW_SECONDS).validate(claims)
+    except (JoseError, ValueError):
+        message = "The Open WebUI user token is expired or wrongly signed; check the secret."
+        raise InputError(message) from None
+    return claims.get("sub")
 
 
 @cache

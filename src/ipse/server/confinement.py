@@ -11,7 +11,7 @@ from ipse.server.request_checks import RefusalError
 from ipse.server.served import ServedAgent
 from ipse.speaker import Speaker
 from ipse.store import conversations
-from ipse.turn.relay import Caller
+from ipse.turn.callers import Caller
 from ipse.wire.values import Json
 
 _MODELS = re.compile(r"models(?:/.*)?")

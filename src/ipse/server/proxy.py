@@ -17,10 +17,10 @@ from ipse.errors import InputError, IpseError
 from ipse.guard.policy import Policy
 from ipse.server import callers, confinement, side_requests, upstream
 from ipse.server.access import CHATTING, Access, Grant
-from ipse.server.pipeline import Pipeline
+from ipse.server.client_request import ClientRequest
+from ipse.server.proxied_turn import ProxiedTurn
 from ipse.server.request_checks import RefusalError, RequestChecks, as_refusal
 from ipse.server.served import ServedAgent, ServedAgents
-from ipse.server.turn import ProxiedTurn
 from ipse.server.upstream import Forwarded, Upstreams
 from ipse.speaker import OWNER, Speaker
 from ipse.store import access_keys
@@ -108,14 +108,16 @@ class Proxy:
             caller = replace(caller, follows=caller.conversation)
         served = chosen or self.souls.pick(caller.speaker.key, body.get("model"), history)
         is_side = side_requests.is_side_request(request.headers, body, history)
-        pipeline = Pipeline(served, wire, body, caller, is_side, counts=sent.path in _COUNTS)
+        asked = ClientRequest(
+            served, wire, body, history, caller, is_side, counts=sent.path in _COUNTS
+        )
         # Written afresh, or a field given twice could be read otherwise upstream.
         raw = dumped(body) if grant.is_confined else raw
-        return ProxiedTurn(pipeline, sent, raw, self.policy, self.upstreams)
+        return ProxiedTurn(asked, sent, raw, self.policy, self.upstreams)
 
     async def _take(self, send: Send, grant: Grant, turn: ProxiedTurn) -> None:
         if grant.is_confined:
-            agents, asked = self.souls.agents, turn.pipeline
+            agents, asked = self.souls.agents, turn.request
             await run_in_threadpool(confinement.check_turn, agents, asked.caller, asked.body)
         await turn.run(send)
 

@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from ipse.agent.agent import Agent
-from ipse.context import history, present
+from ipse.context import present
 from ipse.fidelity.gateway import Gateway
+from ipse.models import ModelRef
 from ipse.models.address import Address, parse_upstream
 from ipse.models.embedded import EmbeddedModel
 from ipse.models.endpoint import Endpoint
 from ipse.server.request_checks import RefusalError
 from ipse.store import souls
+from ipse.wire.content import SYSTEM_ROLES, text_of
 
 # With no window to go by, the upstream is left to judge a request's length.
 UNKNOWN_WINDOW = 1_000_000
@@ -22,11 +24,15 @@ _ASKS = 3
 
 @dataclass(frozen=True)
 class Target:
-    """Where a request goes. `model` replaces the client's, and `embedded` is set for our own."""
+    """Where a request goes. `model` replaces the client's, and `embedded` is set for our own.
+
+    It `is_elsewhere` if it is not the upstream that the client's keys are meant for.
+    """
 
     address: Address
     model: str | None = None
     embedded: EmbeddedModel | None = None
+    is_elsewhere: bool = False
 
 
 class ServedAgent:
@@ -57,13 +63,11 @@ class ServedAgent:
     def target(self, fallback: str | None = None) -> Target:
         """May start the embedded model, so it can block."""
         settings = self.agent.settings
-        if fallback and "://" in fallback:
-            url, _, name = fallback.partition("#")
-            variable = "IPSE_API_KEY" if url == settings.upstream else "IPSE_OTHER_API_KEY"
-            return Target(parse_upstream(url, variable), name or None)
-        if settings.upstream:
-            return Target(parse_upstream(settings.upstream), fallback or settings.model)
-        model = self.agent.model(fallback)
+        named = ModelRef.parse(fallback or "chat").resolved(settings.upstream, settings.model)
+        if named.url:
+            address = parse_upstream(named.url, named.key_variable(settings.upstream))
+            return Target(address, named.name, is_elsewhere=named.url != settings.upstream)
+        model = self.agent.model(named.name)
         assert isinstance(model, EmbeddedModel)
         return Target(model.serve().address, embedded=model)
 
@@ -92,10 +96,10 @@ class ServedAgents:
 
     def _described(self, messages: Sequence[Any]) -> ServedAgent | None:
         system = "\n".join(
-            history.text_of(message)
+            text_of(message)
             for message in messages
             if isinstance(message, dict)
-            and message.get("role") in history.SYSTEM_ROLES
+            and message.get("role") in SYSTEM_ROLES
             and isinstance(message.get("content"), str | list)
         )
 

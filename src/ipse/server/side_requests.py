@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ipse.context.history import SYSTEM_ROLES, text_of
+from ipse.text import hosts
+from ipse.wire.content import SYSTEM_ROLES, text_of
 from ipse.wire.values import Json
 
 _READ = 1500
@@ -53,14 +54,15 @@ def is_side_request(headers: Mapping[str, str], body: Json, messages: Sequence[A
     ]
     said = [text_of(m) for m in shaped if m.get("role") == "user"]
     last = text_of(shaped[-1])[:_READ] if shaped else ""
-    if _CLIENTS_OWN.search(last):
+    system = "\n".join(text_of(m) for m in shaped if m.get("role") in SYSTEM_ROLES)
+    origins = (hosts.origin(text, system) for text in reversed(said))
+    if _CLIENTS_OWN.search(last) or next((o for o in origins if o != "context"), "") == "chore":
         return True
     if body.get("tools") or not said:
         return False
     if len(said) > 1 or body.get("previous_response_id"):
         # A person may ask for a summary in the middle of a chat, but not for a title as JSON.
         return bool(_LABELLING.search(last) and _FOR_A_PROGRAM.search(last))
-    system = "\n".join(text_of(m) for m in shaped if m.get("role") in SYSTEM_ROLES)
     brief = _SOMETIMES.sub("", system) if len(system) <= _READ else ""
     texts = (brief, said[0][:_READ], said[0][-_READ:])
     is_chore = any(_LABELLING.search(text) or _DIGESTING.search(text) for text in texts)

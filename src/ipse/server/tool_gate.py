@@ -3,6 +3,7 @@
 from typing import Any
 
 from ipse.fidelity.gateway.gateway import check_relayed
+from ipse.models import ModelRef
 from ipse.server.served import ServedAgent
 from ipse.turn.delivery import Gate
 
@@ -17,7 +18,7 @@ def gate(served: ServedAgent, requested: Any, fallback: str | None) -> Gate | No
     asked_for = fallback or settings.model or clients
 
     def denial(tool: str, answered: str | None) -> str | None:
-        named = asked_for.rpartition("#")[2] if asked_for and "://" in asked_for else asked_for
+        named = ModelRef.parse(fallback).name if fallback else asked_for
         decision = check_relayed(gateway, tool, asked_for, answered or named)
         return None if decision.allowed else decision.reason
 

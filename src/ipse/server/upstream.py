@@ -28,6 +28,7 @@ _HOP_BY_HOP = {
 }
 _NOT_SENT = {*_HOP_BY_HOP, "host", "origin", "accept-encoding", "cookie"}
 _NOT_RETURNED = {*_HOP_BY_HOP, "content-encoding", "date", "server"}
+_KEYLESS = {"accept", "anthropic-beta", "anthropic-version", "content-type", "user-agent"}
 _SILENCE_SECONDS = 600
 
 
@@ -39,16 +40,15 @@ class Upstreams:
 
     @asynccontextmanager
     async def open(
-        self, sent: "Forwarded", target: Target, body: bytes, *, with_callers_key: bool = True
+        self, sent: "Forwarded", target: Target, body: bytes
     ) -> AsyncIterator[httpx2.Response]:
         address = target.address
-        own_key = bool(address.key) or not with_callers_key
-        headers = [(k, v) for k, v in sent.headers if not (own_key and k.decode() in KEY_HEADERS)]
+        headers = [(k, v) for k, v in sent.headers if _may_see(target, k.decode())]
         if address.key and (address.anthropic or any(k == b"x-api-key" for k, _ in sent.headers)):
             headers.append((b"x-api-key", address.key.encode()))
         if address.key and not address.anthropic:
             headers.append((b"authorization", f"Bearer {address.key}".encode()))
-        query = "&".join(filter(None, [address.query, sent.query]))
+        query = "&".join(filter(None, [address.query, "" if target.is_elsewhere else sent.query]))
         url = f"{address.base}/{sent.path}{'?' * bool(query)}{query}"
         client = self._clients[address.is_loopback]
         try:
@@ -114,6 +114,13 @@ async def begin(send: Send, response: httpx2.Response, length: int | None = None
 
 async def write(send: Send, data: bytes, *, more: bool = True) -> None:
     await send({"type": "http.response.body", "body": data, "more_body": more})
+
+
+def _may_see(target: Target, header: str) -> bool:
+    """A key can be in any header, so another provider gets only those that cannot hold one."""
+    if target.is_elsewhere:
+        return header in _KEYLESS
+    return not (target.address.key and header in KEY_HEADERS)
 
 
 def _client(*, trust_env: bool) -> httpx2.AsyncClient:

@@ -55,6 +55,12 @@ def add(db: Database, thread: Thread, injection: Injection) -> int:
         )
 
 
+def latest(db: Database, thread: Thread, limit: int) -> list[Injection]:
+    ids = "SELECT id FROM injections WHERE conversation = ? ORDER BY id DESC LIMIT ?"
+    rows = db.all(f"{_SELECT} WHERE id IN ({ids}) ORDER BY id DESC", thread.key, limit)
+    return list(map(_injection, rows))
+
+
 def get(db: Database, injection_id: int | None) -> Injection | None:
     row = db.one(f"{_SELECT} WHERE id = ?", injection_id)
     return _injection(row) if row else None

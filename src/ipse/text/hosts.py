@@ -146,6 +146,12 @@ def origin(message: str, system: str = "") -> Origin:
     return "automatic" if words.startswith(_AUTOMATIC) or _SCHEDULED.search(words) else "person"
 
 
+def is_context(message: str) -> bool:
+    """Whether its `origin` is "context". Quick, since every message of a history is asked."""
+    may_be = _INTERNAL in message or message.lstrip().startswith(_CONTINUATIONS)
+    return may_be and origin(message) == "context"
+
+
 def is_silence(reply: str) -> bool:
     """Whether a reply is only the token by which an agent tells its host to send nothing."""
     return bool(_SILENCE.fullmatch(reply.strip()))

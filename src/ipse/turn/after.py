@@ -1,6 +1,7 @@
 """After the reply: the turn takes its place in the transcript, with its reading."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +13,20 @@ from ipse.drift.reading import Reading
 from ipse.memory import recall_notes
 from ipse.memory.scrubber import GAP
 from ipse.persona import Persona
-from ipse.store import injections, turns
+from ipse.store import injections, summaries, turns
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 from ipse.text.secrets import redact
 from ipse.turn import before
 from ipse.turn.active_chat import ActiveChat
+from ipse.turn.reply_text import cleaned
 
 # How many requests with the same newest message can be waiting for their replies at once.
 _IN_FLIGHT = 16
 # Each step of a tool loop stays as a replaced turn, so the last need not repeat them all.
 _EARLIER_CALLS = 10
+# How many of a conversation's last blocks of notes a caller's reply is checked against.
+_ECHO_REACH = 20
 _WORD = re.compile(r"\w[\w!@#$%^&+=/-]{2,200}\w")
 
 
@@ -31,29 +35,32 @@ def record(
     turn: Turn,
     sent: Injection | None = None,
     *,
-    relayed: Injection | None = None,
-    echoed: bool = False,
+    added: Sequence[str] | None = None,
+    may_replace: bool = False,
     cut_short: bool = False,
 ) -> Reading:
-    """Store a turn durably.
+    """Store a turn durably. Its reply is as the model wrote it, and is stored as it was shown.
 
-    `sent` is the injection of a request that ipse made itself, and `relayed` the stored one of a
-    proxied request. With neither, the turn answers the request that `prepare` made for it.
-    `echoed` says that ipse's notes were cut from the reply, and `cut_short` that a length limit
-    ended it.
+    `sent` is the injection of its request, and `added` that request's blocks. Without them, the
+    turn answers the request that `prepare` made for it. It `may_replace` a turn that a chat client
+    has edited, and was `cut_short` if a length limit ended it.
     """
     agent, thread = chat.agent, chat.thread
     persona = agent.identity.current().persona
     anchor = agent.monitor.anchor(persona)
     said_digest = injections.digest(turn.user_text)
-    turn = redacted(turn)
+    reply, echoed = cleaned(turn.reply_text, last_added(chat) if added is None else added)
+    turn = redacted(replace(turn, reply_text=reply))
     with chat.transaction():
-        if sent:
+        prepared = sent or _awaiting(chat, said_digest)
+        if sent and not sent.id:
+            # `say` stores its notes only now, and always goes on from the last turn.
             turn = replace(turn, injection_id=before.keep(chat, replace(sent, awaiting=None)))
-        prepared = relayed or (None if sent else _take_prepared(chat, said_digest))
-        old = _displaced(chat, turn, prepared) or (_redone(chat, relayed) if relayed else None)
-        if relayed:
-            injections.set_awaiting(chat.db, relayed.id, None)
+            prepared = None
+        old = _displaced(chat, turn, prepared)
+        if prepared:
+            old = old or (_redone(chat, prepared) if may_replace else None)
+            injections.set_awaiting(chat.db, prepared.id, None)
         if old and GAP in old.user_text and old.reading["said"] == said_digest:
             # Part of this message was forgotten, and regenerating must not teach it again.
             turn = replace(turn, user_text=old.user_text, reply_text=GAP)
@@ -95,6 +102,15 @@ def _excused(chat: ActiveChat, persona: Persona, said: str) -> set[str]:
     return monitor.excused_by([record.text for record in standing], in_grief=shows_grief(said))
 
 
+def last_added(chat: ActiveChat) -> list[str]:
+    """The blocks that went with a conversation's last requests."""
+    sent = injections.latest(chat.db, chat.thread, _ECHO_REACH)
+    chains = [chain for each in sent[:1] if (chain := each.detail.get("summary"))]
+    kept = summaries.at(chat.db, chat.thread, chains, drafts=False) if chains else {}
+    blocks = [markup.summary_block(summary.text or "") for summary in kept.values()]
+    return [*blocks, *(each.text for each in sent)]
+
+
 def redacted(turn: Turn) -> Turn:
     said, reply = redact(turn.user_text), turn.reply_text
     if said != turn.user_text:
@@ -121,12 +137,9 @@ def _redacted_data(data: Any, name: str = "") -> Any:
     return redact(redact(label + data).removeprefix(label))
 
 
-def _take_prepared(chat: ActiveChat, said_digest: str) -> Injection | None:
-    for injection in injections.for_message(chat.db, chat.thread, said_digest, _IN_FLIGHT):
-        if injection.awaiting:
-            injections.set_awaiting(chat.db, injection.id, None)
-            return injection
-    return None
+def _awaiting(chat: ActiveChat, said_digest: str) -> Injection | None:
+    found = injections.for_message(chat.db, chat.thread, said_digest, _IN_FLIGHT)
+    return next((injection for injection in found if injection.awaiting), None)
 
 
 def _displaced(chat: ActiveChat, turn: Turn, prepared: Injection | None) -> Turn | None:
@@ -141,17 +154,17 @@ def _displaced(chat: ActiveChat, turn: Turn, prepared: Injection | None) -> Turn
     return None
 
 
-def _redone(chat: ActiveChat, relayed: Injection) -> Turn | None:
+def _redone(chat: ActiveChat, sent: Injection) -> Turn | None:
     """The turn that a chat client has regenerated, or the last if it has edited its message."""
     head = turns.head(chat.db, chat.thread)
     last = injections.get(chat.db, head.injection_id) if head else None
     if not head or not last:
         return None
-    if last.previous_chain and not relayed.previous_chain:
+    if last.previous_chain and not sent.previous_chain:
         # This client sends its history, so a lone message that comes again is the first, redone.
-        return turns.at_chain(chat.db, chat.thread, relayed.chain)
-    edited = head.parent_id and last.previous_chain == relayed.previous_chain is not None
-    return head if edited or last.chain == relayed.chain else None
+        return turns.at_chain(chat.db, chat.thread, sent.chain)
+    edited = head.parent_id and last.previous_chain == sent.previous_chain is not None
+    return head if edited or last.chain == sent.chain else None
 
 
 def _is_retry(old: Turn, new: Turn) -> bool:

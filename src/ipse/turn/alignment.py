@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ipse.context import history, markup
+from ipse.context import markup
 from ipse.context.history import Exchange, History
 from ipse.store import injections, turns
 from ipse.store.conversations import Thread
@@ -10,6 +10,7 @@ from ipse.store.database import Database
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 from ipse.turn.active_chat import ActiveChat
+from ipse.wire.content import Message
 
 # How many earlier messages with the same text are tried as the start of a shortened history.
 _ALIGNMENTS = 8
@@ -72,5 +73,5 @@ def place_stored(chat: ActiveChat, said: str) -> Placed:
     return Placed(stored, chains, [*earlier, None])
 
 
-def _message(role: str, text: str) -> history.Message:
+def _message(role: str, text: str) -> Message:
     return {"role": role, "content": markup.escape(text)}

@@ -6,9 +6,9 @@ from typing import Any
 
 from ipse import affect
 from ipse.affect.feelings import arc_notes
-from ipse.context import history, markup, notes, pinned, tokens, tool_steps, window
+from ipse.context import markup, notes, pinned, tokens, tool_steps, window
 from ipse.context.budget import Budget
-from ipse.context.history import Exchange, History, Message
+from ipse.context.history import Exchange, History
 from ipse.drift import corrector, reanchor
 from ipse.errors import ContextOverflowError
 from ipse.memory import recall_notes, records
@@ -21,19 +21,21 @@ from ipse.store.summaries import Summary
 from ipse.turn import persona_notes
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import Placed
+from ipse.wire.content import Message, text_of
 
 
 @dataclass(frozen=True)
 class Request:
     """`injection` is None when the history holds no human message, and `summary` unless it is new.
 
-    `cuts` is for the owner.
+    `added` is each block of ipse's in the messages. `cuts` is for the owner.
     """
 
     messages: list[Message]
     persona: str
     injection: Injection | None
     summary: Summary | None
+    added: list[str]
     cuts: list[str]
 
 
@@ -60,10 +62,10 @@ class _Frame:
         return earlier + ["parts of tool results"] * self.view.shrunk
 
     def request(self, injection: Injection | None, cuts: list[str]) -> Request:
-        messages = window.request(self.history, self.persona, self.view, self.block)
-        return Request(
-            messages, self.persona, injection, self.summary if self.is_new else None, cuts
-        )
+        block, new = self.block, self.summary if self.is_new else None
+        messages = window.request(self.history, self.persona, self.view, block)
+        added = [block, *(each.notes for each in self.history.exchanges[self.view.start :])]
+        return Request(messages, self.persona, injection, new, [*filter(None, added)], cuts)
 
 
 def compose(
@@ -199,7 +201,7 @@ def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
     if not any(exchange.has_thinking for exchange in exchanges):
         for place, exchange in enumerate(exchanges[:-1]):
             if len(exchange.messages) == 2:
-                yield place, exchange.said, history.text_of(exchange.messages[1])
+                yield place, exchange.said, text_of(exchange.messages[1])
 
 
 def _as_sent(
@@ -254,7 +256,7 @@ def _fit(
     chat: ActiveChat, document: Document, given: History, budget: Budget, start: int
 ) -> tuple[str, window.View]:
     """The system text and the turns in view. A huge message costs the persona its extras first."""
-    already = "\n".join(map(history.text_of, given.system))
+    already = "\n".join(map(text_of, given.system))
 
     def within(limit: int) -> tuple[str, window.View]:
         persona = pinned.address(chat.agent.pinned(document, limit, already).text, chat.thread.user)

@@ -2,27 +2,27 @@
 
 import uuid
 from collections.abc import Generator, Sequence
-from contextlib import closing
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from ipse import inputs
-from ipse.agent.agent import ASSUMED_WINDOW, Agent
+from ipse.agent.agent import Agent
 from ipse.context import history, markup, pinned
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
 from ipse.note import Kind, Note
-from ipse.speaker import NO_SCOPE, Speaker, User
-from ipse.store import conversations, injections, turns
+from ipse.speaker import Speaker, User
+from ipse.store import injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
 from ipse.text import hosts
-from ipse.turn import after, before
+from ipse.turn import after, before, placement
 from ipse.turn.active_chat import ActiveChat
-from ipse.turn.alignment import align
+from ipse.turn.callers import Caller
+from ipse.turn.driver import Attempt, Driver
 from ipse.turn.own_model import OwnModel
+from ipse.turn.reply_text import cleaned
 
 
 class Conversation:
@@ -58,26 +58,24 @@ class Conversation:
 
     def say(self, text: str) -> str:
         """Take one whole turn, and return the reply. Once it returns, the turn is on disk."""
-        return "".join(self.stream(text))
+        return "".join(self._answer(text, streams=False))
 
     def stream(self, text: str) -> Generator[str, None, None]:
         """Yield the reply in pieces. The turn is kept only if it is read to its end."""
-        return self._answer(markup.escape(inputs.text(text, "The message")))
+        return self._answer(text, streams=True)
 
     def prepare(self, messages: Sequence[Any]) -> list[dict[str, Any]]:
         """The whole history in, and out what to send: with the persona, recall and corrections."""
-        chat, settings = self._chat, self._agent.settings
-        size = settings.context_window or ASSUMED_WINDOW
-        if settings.upstream:
-            size = self._agent.window(self._speaker.model)
-        given = chat.read(messages)
-        chat.refresh()
-        request = before.compose(chat, align(chat.db, chat.thread, given), size)
-        injections.note_pinned(self._agent.db, self._agent.id, request.persona)
-        before.keep_summary(chat, request)
-        if request.injection:
-            before.keep(chat, request.injection)
+        agent, given = self._agent, history.listed(messages)
+        window = agent.callers_window(self._model)
+        request = Driver(agent, self._caller, given).prepare(Attempt(), window)
+        injections.note_pinned(agent.db, agent.id, request.persona)
         return request.messages
+
+    def clean(self, reply_text: str) -> str:
+        """Your own model's reply as it may be shown: without its reasoning or ipse's notes."""
+        reply = inputs.text(reply_text, "reply_text", may_be_empty=True)
+        return cleaned(reply, after.last_added(self._chat))[0]
 
     def observe(
         self,
@@ -107,31 +105,27 @@ class Conversation:
 
     @cached_property
     def _chat(self) -> ActiveChat:
-        thread = self._thread
-        db = self._agent.transcripts.of(thread.speaker)
-        scope = conversations.stored_scope(db, thread)
-        if scope is not None:
-            if thread.scope not in (scope, NO_SCOPE):
-                raise InputError(f"Conversation {thread.id} has another scope; use a new id.")
-            thread = replace(thread, speaker=replace(thread.speaker, scope=scope))
-        return ActiveChat(self._agent, thread)
+        return placement.resumed(self._agent, self._thread)
+
+    @property
+    def _caller(self) -> Caller:
+        return Caller(self._thread.speaker, self._thread.id)
 
     @cached_property
-    def _speaker(self) -> OwnModel:
-        return OwnModel(self._chat, self._model)
+    def _own_model(self) -> OwnModel:
+        return OwnModel(self._agent, self._caller, self._model)
 
     def _preview(self, said: str) -> tuple[before.Request, int]:
         """What `say` would send, and for what size of window."""
-        size = self._speaker.window(self._speaker.model)
-        return self._speaker.request(said, size), size
+        own = self._own_model
+        return own.preview(said), own.window(own.model)
 
     def _warm_up(self) -> None:
         """Fetch and load the models, and let the embedded one read the persona, ahead of need."""
         self._agent.embedder.embed(["ready"])
         if not self._agent.settings.upstream:
-            messages = self._preview("Hi")[0].messages
-            with closing(self._speaker.model.stream(messages)) as pieces:
-                next(pieces)
+            own = self._own_model
+            own.preload(own.model, own.preview("Hi"))
 
     def _greet(self) -> str:
         """A card's first message, if nothing was said yet. The model is told that it said it."""
@@ -139,8 +133,14 @@ class Conversation:
         if not greeting or turns.head(self._chat.db, self._chat.thread):
             return ""
         # As a note, because many chat templates refuse a history that the assistant opens.
-        self._speaker.opening = [Note(Kind.LORE, f"You opened with: {greeting}", "the greeting")]
+        self._own_model.opening = [Note(Kind.LORE, f"You opened with: {greeting}", "the greeting")]
         return greeting
 
-    def _answer(self, said: str) -> Generator[str, None, None]:
-        self._reading = yield from self._speaker.answer(said)
+    def _answer(self, text: str, *, streams: bool) -> Generator[str, None, None]:
+        # Checked now, and not when the first piece is asked for.
+        said = markup.escape(inputs.text(text, "The message"))
+
+        def pieces() -> Generator[str, None, None]:
+            self._reading = yield from self._own_model.answer(said, streams=streams)
+
+        return pieces()

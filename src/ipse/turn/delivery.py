@@ -6,8 +6,8 @@ It does no input or output, so the proxy and the SDK wrapper both use it.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ipse.context.echo import EchoFilter
 from ipse.guard.policy import Policy
+from ipse.turn.reply_text import NotesFilter
 from ipse.wire import chat
 from ipse.wire.editor import TextEditor
 from ipse.wire.formats import Format, well_formed
@@ -17,20 +17,18 @@ from ipse.wire.values import Json
 
 # From a tool's name and the model that the reply names, to the reason to deny the call.
 Gate = Callable[[str, str | None], str | None]
-# Stands for a text that was nothing but notes: Anthropic refuses a history with an empty one.
-NOTHING_LEFT = "…"
 
 
 class Delivery:
-    """`sent` is the blocks that ipse added to the request. `reply` is what the model wrote."""
+    """`added` is the blocks that ipse added to the request. `reply` is what the model wrote."""
 
     def __init__(
-        self, wire: Format, sent: Sequence[str], policy: Policy | None, gate: Gate | None = None
+        self, wire: Format, added: Sequence[str], policy: Policy | None, gate: Gate | None = None
     ) -> None:
         self.reply = Reply()
         self.denials: list[str] = []
         self._wire, self._policy, self._gate = wire, policy, gate
-        self._editor = TextEditor(wire, lambda: NotesFilter(sent))
+        self._editor = TextEditor(wire, lambda: NotesFilter(added))
         self._held: list[Frame] = []
 
     @property
@@ -91,18 +89,3 @@ class Delivery:
         if self._policy and (reason := self._policy.denial(call.name, call.arguments)):
             return f"The policy denies it: {reason}"
         return self._gate(call.name, self.reply.model) if self._gate else None
-
-
-class NotesFilter(EchoFilter):
-    """Never leaves a text empty."""
-
-    _has_shown = False
-
-    def feed(self, text: str) -> str:
-        shown = super().feed(text)
-        self._has_shown |= bool(shown.strip())
-        return shown
-
-    def end(self) -> str:
-        rest = super().end()
-        return NOTHING_LEFT if self.removed and not (self._has_shown or rest.strip()) else rest

@@ -1,105 +1,115 @@
-"""A whole turn with a model that ipse calls itself, in a window found by refusal if need be."""
+"""A turn with a model that ipse calls itself."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import datetime
 
-from ipse import inputs
+from ipse.agent.agent import Agent
+from ipse.context.echo import EchoFilter
 from ipse.drift.reading import Reading
-from ipse.errors import ContextOverflowError, ModelError
+from ipse.errors import ModelError
 from ipse.models.chat import ChatModel
+from ipse.models.embedded import EmbeddedModel
 from ipse.note import Note
-from ipse.store.turns import Turn
-from ipse.turn import after, before
-from ipse.turn.active_chat import ActiveChat
-from ipse.turn.alignment import place_stored
-from ipse.turn.attempts import Attempts
-
-# Token counts are estimates and a window may be unknown, so a refusal for length is tried again.
-_SHRINK = 0.6
-_SMALLEST_WINDOW = 256
-
-
-@dataclass
-class _Draft:
-    request: before.Request | None = None
-    text: str = ""
-    model: str | None = None
+from ipse.text.reasoning import ReasoningFilter
+from ipse.turn.before import Request
+from ipse.turn.callers import Caller
+from ipse.turn.driver import Attempt, Driver
+from ipse.turn.reply_text import cleaned
+from ipse.wire.reply import Reply
 
 
 class OwnModel:
     """Takes whole turns in one conversation. `opening` goes with the next one only."""
 
-    def __init__(self, chat: ActiveChat, model: str | None) -> None:
-        self._chat = chat
-        self._agent = chat.agent
-        self.model = chat.agent.model(model)
-        self._proven_windows: dict[ChatModel, int] = {}
+    def __init__(self, agent: Agent, caller: Caller, model: str | None) -> None:
+        self._agent, self._caller = agent, caller
+        self.model = agent.model(model)
         self.opening: list[Note] = []
+        self._proven_windows: dict[ChatModel, int] = {}
+        # Models whose template opens their reasoning for them, so that it looks like a reply.
+        self._reason_unmarked: set[ChatModel] = set()
 
     def window(self, model: ChatModel) -> int:
         return self._proven_windows.get(model) or self._agent.window(model)
 
-    def request(self, said: str, size: int, extra: Sequence[Note] = ()) -> before.Request:
-        placed = place_stored(self._chat, said)
-        return before.compose(self._chat, placed, size, [*extra, *self.opening])
+    def preview(self, said: str) -> Request:
+        """What `answer` would send. Nothing is stored."""
+        driver = Driver(self._agent, self._caller, said, is_turn=False)
+        return driver.prepare(Attempt(notes=self.opening), self.window(self.model))
 
-    def answer(self, said: str) -> Generator[str, None, Reading]:
-        started = datetime.now().astimezone()
-        attempts: Attempts[_Draft] = Attempts(self._chat)
-        chosen = None
-        while not chosen:
-            chosen = yield from self._attempt(said, attempts)
-        assert chosen.request
-        turn = Turn(said, chosen.text, started, chosen.model)
-        reading = after.record(self._chat, turn, chosen.request.injection)
+    def preload(self, model: ChatModel, request: Request) -> None:
+        if isinstance(model, EmbeddedModel):
+            model.preload(request.messages, self._caller.speaker.name)
+
+    def answer(self, said: str, *, streams: bool) -> Generator[str, None, Reading | None]:
+        """Yields the reply, and returns its reading.
+
+        Unless it `streams`, the pieces before the last are empty: each is a chance to cancel.
+        """
+        driver = Driver(self._agent, self._caller, said)
+        for attempt in driver.attempts():
+            has_begun = False
+            try:
+                with closing(self._pieces(driver, attempt)) as pieces:
+                    for piece in pieces:
+                        has_begun = not driver.holds
+                        if not streams:
+                            yield ""
+                        elif has_begun:
+                            yield piece
+            except ModelError as error:
+                if has_begun:  # No reply is made of two.
+                    raise
+                attempt.error = error
+        chosen = driver.chosen
+        assert chosen.reply
+        reading = driver.record(chosen, chosen.reply)
         self.opening = []
-        if attempts.holds:
-            yield chosen.text
+        if not (streams and has_begun):
+            yield cleaned(chosen.reply.text, chosen.added)[0]
         return reading
 
-    def _attempt(
-        self, said: str, attempts: Attempts[_Draft]
-    ) -> Generator[str, None, _Draft | None]:
-        """A fallback takes over only before the first piece, so no reply is made of two."""
-        draft = _Draft()
-        try:
-            model = self._agent.other_model(attempts.fallback) if attempts.fallback else self.model
-            with closing(self._from(model, said, attempts.notes(), draft)) as pieces:
-                yield from (piece for piece in pieces if not attempts.holds)
-        except ModelError as error:
-            if attempts.can_fall_back and not draft.text:
-                attempts.fall_back(error)
-                return None
-            if best := attempts.give_up():
-                return best
-            raise
-        return attempts.judge(draft, said, draft.text)
+    def _pieces(self, driver: Driver, attempt: Attempt) -> Generator[str, None, None]:
+        """What may be shown of one attempt's reply, which is set once it is whole."""
+        model = self._agent.other_model(attempt.fallback) if attempt.fallback else self.model
+        attempt.notes = attempt.notes + self.opening
+        request = driver.prepare(attempt, self.window(model))
+        self.preload(model, request)
+        reply, notes = Reply(finished=True), EchoFilter(request.added)
+        reasoning = ReasoningFilter(hold=model in self._reason_unmarked)
 
-    def _from(
-        self, model: ChatModel, said: str, extra: Sequence[Note], draft: _Draft
-    ) -> Generator[str, None, None]:
-        size = assumed = self.window(model)
-        while True:
-            draft.request = self.request(said, size, extra)
-            before.keep_summary(self._chat, draft.request)
-            try:
-                with closing(model.stream(draft.request.messages)) as pieces:
-                    for piece in pieces:
-                        draft.model = piece.model or draft.model
-                        if text := inputs.text(piece.text, "The reply", may_be_empty=True):
-                            draft.text += text
-                            yield text
-                break
-            except ContextOverflowError:
-                size = int(size * _SHRINK)
-                if draft.text or size < _SMALLEST_WINDOW:
-                    raise
-        if size < assumed:
-            self._proven_windows[model] = size
+        def shown() -> Iterator[str]:
+            for piece in stream:
+                reply.add_text(piece.text)
+                reply.set_model(piece.model)
+                reply.set_ending(piece.ending)
+                yield notes.feed(reasoning.feed(piece.text))
+            yield notes.feed(reasoning.end()) + notes.end()
+
+        with closing(model.stream(request.messages)) as stream:
+            yield from _from_first_word(shown())
+        if reasoning.unopened:
+            self._reason_unmarked.add(model)
+        if not reasoning.reply.strip():
+            raise ModelError("The model reasoned, but gave no reply; allow it more tokens.")
+        attempt.reply = reply
+        self._note_window(model, attempt)
+
+    def _note_window(self, model: ChatModel, attempt: Attempt) -> None:
+        if attempt.largest_window < self.window(model):
+            self._proven_windows[model] = size = int(attempt.largest_window)
             self._agent.notices.tell_once(
                 "budget",
                 f"The model refused a request as too long, so {size:,} tokens are used;"
                 " set context_window to its real window.",
             )
+
+
+def _from_first_word(pieces: Iterator[str]) -> Iterator[str]:
+    """Blanks wait for the first word, since a reply that has none is asked for again."""
+    blanks = []
+    for piece in pieces:
+        blanks.append(piece)
+        if piece.strip():
+            yield "".join(blanks)
+            yield from filter(None, pieces)

@@ -16,6 +16,7 @@ from ipse.memory.cognition.normal_form import plain
 from ipse.memory.cognition.pasted import own_words
 from ipse.note import Kind, Note
 from ipse.persona import Document, Persona
+from ipse.wire.content import SYSTEM_ROLES, text_of
 
 _LORE_REACH = 10
 # The valence at which each feeling counts as distress.
@@ -46,8 +47,8 @@ def of_card(document: Document, given: History) -> list[Note]:
     recent = [
         message for exchange in given.exchanges[-_LORE_REACH:] for message in exchange.messages
     ]
-    spoken = [history.text_of(m) for m in recent if m["role"] not in history.SYSTEM_ROLES]
-    sent = "\n".join(map(history.text_of, (*given.system, *given.opening, *recent)))
+    spoken = [text_of(m) for m in recent if m["role"] not in SYSTEM_ROLES]
+    sent = "\n".join(map(text_of, (*given.system, *given.opening, *recent)))
     wanted = dict.fromkeys(persona.active_lore(document.lorebook, spoken), Kind.LORE)
     wanted = {document.post_history: Kind.GUIDANCE} | wanted
     return [

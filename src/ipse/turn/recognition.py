@@ -13,6 +13,7 @@ from ipse.context.history import History
 from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
+from ipse.text.reasoning import without_reasoning
 from ipse.turn.alignment import ANCHORS, Placed, align
 
 _CANDIDATES = 8
@@ -43,18 +44,23 @@ class Found:
         return self.known not in (None, self.thread)
 
 
-def recognise(db: Database, like: Thread, given: History) -> Found:
+def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -> Found:
+    """If the caller `may_repeat` a request, a first message can be one that was sent before."""
     natural = given.own_chains
-    found: list[tuple[tuple[bool, int, bool], Thread, Placed]] = []
-    for thread in _candidates(db, like, given):
+    found: list[tuple[tuple[bool, bool, int, bool], Thread, Placed]] = []
+    for thread in _candidates(db, like, given) if may_repeat or given.answered else ():
         placed = align(db, thread, given)
         if not placed.matches or _is_greeting_again(db, thread, placed):
             continue
         last = max(place for place, earlier in enumerate(placed.earlier) if earlier)
         has_reply = _got_same_reply(db, thread, placed, last)
         several = placed.matches > 1 and like.speaker.role != "stranger"
-        if placed.chains[last] == natural[last] or several or (has_reply and _is_telling(placed)):
-            rank = (_goes_on(db, thread, placed, last), placed.matches, has_reply)
+        is_open = not injections.is_followed(db, thread, placed.chains[last])
+        # Chats that have been the same so far each take the conversation that waits for them.
+        waits = not may_repeat and is_open and has_reply and last == len(given.answered) - 1
+        is_telling = waits or several or (has_reply and _is_telling(placed))
+        if is_telling or placed.chains[last] == natural[last]:
+            rank = (is_open or several, waits, placed.matches, has_reply)
             found.append((rank, thread, placed))
     fresh = named(like, uuid.uuid4().hex[:12])
     if not found:
@@ -102,11 +108,5 @@ def _is_greeting_again(db: Database, thread: Thread, placed: Placed) -> bool:
 
 def _got_same_reply(db: Database, thread: Thread, placed: Placed, place: int) -> bool:
     turn = turns.at_chain(db, thread, placed.chains[place])
-    reply = history.final_reply(placed.history.exchanges[place])
+    reply = without_reasoning(history.final_reply(placed.history.exchanges[place]))
     return bool(turn and turn.reply_text.strip() == reply.strip())
-
-
-def _goes_on(db: Database, thread: Thread, placed: Placed, last: int) -> bool:
-    if not injections.is_followed(db, thread, placed.chains[last]):
-        return True
-    return placed.matches > 1 and thread.speaker.role != "stranger"

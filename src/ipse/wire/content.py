@@ -27,7 +27,7 @@ def text_part(text: str) -> dict[str, str]:
 
 
 def is_result(message: Message) -> bool:
-    return message["role"] == "tool" or _holds(message, "tool_result")
+    return message.get("role") == "tool" or _holds(message, "tool_result")
 
 
 def has_thinking(message: Message) -> bool:

@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ipse.integrations.sdk import wire
+from ipse.wire.content import Message, is_result, is_text, text_of
+from ipse.wire.values import items
 
 # The file is written a moment after the events that it tells of.
 _WAITS = (0, 0.1, 0.4)
@@ -37,10 +38,10 @@ def _prompts(file: Path, prompt_id: str | None) -> Iterator[str]:
                 case {"isMeta": True} | {"isCompactSummary": True} | {"isSidechain": True}:
                     pass
                 case {"type": "user", "message": dict(message)}:
-                    if not wire.blocks(message, "tool_result"):
+                    if not is_result(message):
                         yield _typed(message)
 
 
-def _typed(message: wire.Data) -> str:
-    parts = [block.get("text", "") for block in wire.blocks(message, "text")]
-    return "\n".join(p for p in parts or [wire.text_of(message)] if not _GENERATED.match(p))
+def _typed(message: Message) -> str:
+    parts = [part["text"] for part in items(message.get("content")) if is_text(part)]
+    return "\n".join(p for p in parts or [text_of(message)] if not _GENERATED.match(p))

@@ -1,103 +1,175 @@
-"""One call to a model: its request prepared, and its reply observed."""
+"""One call through a wrapped client: the turn, in the SDKs' own objects."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
+from ipse.agent.agent import Agent
 from ipse.errors import InputError, IpseError
-from ipse.integrations.sdk import wire
-from ipse.integrations.sdk.histories import Histories
-from ipse.integrations.sdk.wire import Data, Reply
-from ipse.soul import Soul
-from ipse.speaker import User
-
-# By soul, not by client, since a web program may wrap anew for each request.
-_HISTORIES: WeakKeyDictionary[Soul, Histories] = WeakKeyDictionary()
+from ipse.guard.policy import Policy
+from ipse.speaker import Speaker
+from ipse.turn import callers
+from ipse.turn.callers import Caller
+from ipse.turn.delivery import Delivery
+from ipse.turn.driver import Driver
+from ipse.wire import chat, messages
+from ipse.wire.content import text_part
+from ipse.wire.formats import Format, read_all
+from ipse.wire.sse import Frame
+from ipse.wire.values import Json
 
 
 @dataclass(frozen=True)
 class Binding:
-    """What `wrap` was given."""
+    """What `wrap` was given. The caller's speaker serves the calls that name no user."""
 
-    soul: Soul
-    user: User
-    id: str | None
-    scope: str | None
+    agent: Agent
+    caller: Caller
+    policy: Policy | None
     is_anthropic: bool
 
 
 class Call:
-    """`request` is what to send. Making one reads and writes the store."""
+    """Send each `next_request()` inside `attempt()`, and tell `answered` what came back.
+
+    Then `response` is the one to deliver: by `whole`, or event by event by `feed` and `end`.
+    """
 
     def __init__(self, binding: Binding, given: Mapping[str, Any]) -> None:
-        soul, user = binding.soul, _user(given, binding.user)
-        self._soul = soul
-        self._messages = _messages(given.get("messages"))
-        self._histories = _HISTORIES.setdefault(soul, Histories())
-        self._owner = repr((user, binding.scope, binding.id))
-        known = binding.id or self._histories.find(self._owner, self._messages)
-        self._chat = soul.conversation(user=user, id=known, scope=binding.scope)
-        self._streamed = Reply()
-        if binding.is_anthropic:
-            self.request = {**given, **self._for_anthropic(given.get("system"))}
-        else:
-            self.request = {**given, "messages": self._chat.prepare(self._messages)}
-
-    def finish(self, response: Any) -> None:
-        match wire.plain(response):
-            # Some servers send an error with status 200, which the SDKs hand over as a reply.
-            case {"choices": [{"message": dict(message)}, *_]} | ({"content": _} as message):
-                self._observe(Reply.whole(message, getattr(response, "model", None)))
-
-    def is_finished_by(self, event: Any) -> bool:
-        """Take in a streamed event. True once, for the event that completes the reply."""
-        if self._streamed.complete:
-            return False
-        self._streamed.add(wire.plain(event))
-        return self._streamed.complete
-
-    def finish_stream(self) -> None:
-        self._observe(self._streamed)
-
-    def _for_anthropic(self, system: Any) -> Data:
-        own = {"role": "system", "content": _as_blocks(wire.plain(system))}
-        merged, *messages = self._chat.prepare([own, *self._messages])
-        # The API gives meaning to the first block's place, so the persona goes last.
-        blocks = sorted(
-            _as_blocks(merged["content"]), key=lambda block: block not in own["content"]
+        self._binding = binding
+        self._wire: Format = messages if binding.is_anthropic else chat
+        self._body = _body(given, binding.is_anthropic)
+        self._driver = Driver(
+            binding.agent,
+            _caller(binding.caller, given),
+            self._wire.messages(self._body),
+            tools=given.get("tools") if isinstance(given.get("tools"), list | tuple) else None,
+            may_fall_back=False,
         )
-        return {"system": blocks, "messages": messages}
+        self._attempts = self._driver.attempts()
+        self._classes: dict[str | None, Any] = {}
+        self._is_recorded = False
 
-    def _observe(self, reply: Reply) -> None:
-        message = reply.message()
-        self._histories.add(self._owner, [*self._messages, message], self._chat.id)
+    @property
+    def holds(self) -> bool:
+        """Whether a stream must be read to its end for `answered`."""
+        return self._driver.holds
+
+    @property
+    def response(self) -> tuple[Any, list[Any] | None]:
+        """The SDK's response, and its events if they have been read."""
+        response, events = self._driver.chosen.response
+        return response, events
+
+    def next_request(self) -> Json | None:
+        """It reads and writes the store."""
+        if not (attempt := next(self._attempts, None)):
+            self._delivery = Delivery(self._wire, self._driver.chosen.added, self._binding.policy)
+            return None
+        self._attempt = attempt
+        request = self._driver.prepare(attempt, self._binding.agent.callers_window())
+        return self._wire.with_messages(self._body, request.messages, request.persona)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """`next_request` raises an SDK's error again, unless an earlier reply can be given."""
         try:
-            self._chat.observe(
-                wire.newest_said(self._messages),
-                message["content"],
-                model=reply.model or self.request.get("model"),
-                tool_calls=message["tool_calls"],
-            )
+            yield
+        except Exception as error:  # noqa: BLE001
+            self._attempt.error = error
+
+    def answered(self, response: Any, events: list[Any] | None = None) -> None:
+        self._attempt.response = response, events
+        if self.holds:
+            read = [response] if events is None else events
+            self._attempt.reply = read_all(self._wire, map(plain, read))
+
+    def whole(self) -> Any:
+        response, _ = self.response
+        if isinstance(body := plain(response), dict) and (changed := self._delivery.whole(body)):
+            original, response = response, type(response).construct(**changed)
+            response._request_id = getattr(original, "_request_id", None)
+        self.record()
+        return response
+
+    def feed(self, event: Any) -> list[Any]:
+        data = plain(event)
+        self._classes[data.get("type")] = type(event)
+        return self._objects(self._delivery.feed(Frame(data, event)))
+
+    def end(self) -> list[Any]:
+        return self._objects(self._delivery.end())
+
+    @property
+    def can_record(self) -> bool:
+        return self._delivery.is_complete and not self._is_recorded
+
+    def record(self) -> None:
+        """Store the turn, once, if its reply is whole."""
+        reply = self._delivery.reply
+        if self._is_recorded or not reply.is_whole:
+            return
+        self._is_recorded = True
+        reply.set_model(reply.model or self._body.get("model"))
+        try:
+            self._driver.record(self._driver.chosen, reply, self._delivery.denials)
         except IpseError as error:
             # The caller has paid for this reply, and still gets it.
-            self._soul._agent.notices.tell("failure", f"A reply was not recorded. {error}")
+            self._binding.agent.notices.tell("failure", f"A reply was not recorded. {error}")
+
+    def _objects(self, frames: list[Frame]) -> list[Any]:
+        return [frame.source or self._class(frame).construct(**frame.event) for frame in frames]
+
+    def _class(self, frame: Frame) -> Any:
+        if known := self._classes.get(frame.event.get("type")):
+            return known
+        # The reason for a denial is a delta, and a call with no arguments comes without any.
+        from anthropic.types import RawContentBlockDeltaEvent
+
+        return RawContentBlockDeltaEvent
 
 
-def _user(request: Mapping[str, Any], default: User) -> Any:
-    """A call's own user. If that is None, the soul refuses it: it must not mean the default."""
-    named = wire.named_users(request)
-    return next((user for user in named if user is not None), None) if named else default
+def plain(value: Any) -> Any:
+    """A copy in which the SDKs' objects are dicts, as the SDKs themselves would send them."""
+    if hasattr(value, "model_dump"):
+        unsent = getattr(value, "__api_exclude__", None)
+        return value.model_dump(
+            mode="json", by_alias=True, exclude_unset=True, exclude=unsent, warnings=False
+        )
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) or (
+        isinstance(value, Iterator) and not hasattr(value, "read")
+    ):
+        return [plain(item) for item in value]
+    return value
 
 
-def _messages(given: object) -> list[Data]:
-    messages = wire.plain(list(given)) if isinstance(given, Iterable) else None
-    if not messages or not all(isinstance(m, dict) and "role" in m for m in messages):
+def _body(given: Mapping[str, Any], is_anthropic: bool) -> Json:
+    history = given.get("messages")
+    history = plain(list(history)) if isinstance(history, Iterable) else None
+    if not history or not all(isinstance(m, dict) and "role" in m for m in history):
         raise InputError('messages must be a list such as [{"role": "user", "content": "Hi"}].')
-    return list(messages)
+    body = {**given, "messages": history}
+    if is_anthropic:
+        system = plain(given.get("system")) or []
+        body["system"] = [text_part(system)] if isinstance(system, str) else list(system)
+    return body
 
 
-def _as_blocks(system: Any) -> list[Data]:
-    if not system:
-        return []
-    return [{"type": "text", "text": system}] if isinstance(system, str) else list(system)
+def _caller(default: Caller, given: Mapping[str, Any]) -> Caller:
+    body = {**given, **(given.get("extra_body") or {})}
+    headers = {name.lower(): value for name, value in (given.get("extra_headers") or {}).items()}
+    if _is_given(body.get("user_profile_id", ...)):
+        headers.setdefault("anthropic-user-profile-id", body["user_profile_id"])
+    claims: list[Any] = list(filter(_is_given, callers.user_claims(headers, body)))
+    if not claims:
+        return default
+    # A None there is refused: a missing id must not get the default user's memories.
+    named = Speaker.of(callers.first_user(claims) or claims[0])
+    return replace(default, speaker=replace(named, scope=default.speaker.scope))
+
+
+def _is_given(value: object) -> bool:
+    return value is not ... and type(value).__name__ not in ("Omit", "NotGiven")

@@ -1,11 +1,8 @@
 """Objects that stand in for an SDK's own, and pass on whatever they do not replace."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
-from ipse.integrations.sdk.calls import Binding, Call
+from ipse.errors import InputError
 
 
 class StandIn:
@@ -45,78 +42,37 @@ class AsyncStandIn(StandIn):
         await self._ipse_original.__aexit__(*exc_info)
 
 
-class _Stream(SyncStandIn):
-    """The reply is observed before its last event is handed over, as callers often stop there."""
+class Stream(SyncStandIn):
+    """Gives `_ipse_events` in place of its own."""
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Any:
-        event = next(self._ipse_original)
-        if self._ipse_call.is_finished_by(event):
-            self._ipse_call.finish_stream()
-        return event
+        return next(self._ipse_events)
 
 
-class _AsyncStream(AsyncStandIn):
+class AsyncStream(AsyncStandIn):
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Any:
-        event = await anext(self._ipse_original)
-        if self._ipse_call.is_finished_by(event):
-            await asyncio.to_thread(self._ipse_call.finish_stream)
-        return event
+        return await anext(self._ipse_events)
 
 
-def sync_methods(resource: Any, binding: Binding) -> dict[str, Callable[..., Any]]:
-    def create(**given: Any) -> Any:
-        call = Call(binding, given)
-        response = resource.create(**call.request)
-        if given.get("stream"):
-            return _Stream(response, _ipse_call=call)
-        call.finish(response)
-        return response
+class Unguarded:
+    """Stands for a route whose tool calls a policy would never see."""
 
-    @contextmanager
-    def stream(**given: Any) -> Iterator[Any]:
-        call = Call(binding, given)
-        with resource.stream(**call.request) as events:
-            try:
-                yield events
-            finally:
-                if message := _whole_message(events):
-                    call.finish(message)
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-    return {"create": create, "stream": stream} if binding.is_anthropic else {"create": create}
+    def __getattr__(self, name: str) -> Self:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
 
-
-def async_methods(resource: Any, binding: Binding) -> dict[str, Callable[..., Any]]:
-    async def create(**given: Any) -> Any:
-        call = await asyncio.to_thread(Call, binding, given)
-        response = await resource.create(**call.request)
-        if given.get("stream"):
-            return _AsyncStream(response, _ipse_call=call)
-        await asyncio.to_thread(call.finish, response)
-        return response
-
-    @asynccontextmanager
-    async def stream(**given: Any) -> AsyncIterator[Any]:
-        call = await asyncio.to_thread(Call, binding, given)
-        async with resource.stream(**call.request) as events:
-            try:
-                yield events
-            finally:
-                if message := _whole_message(events):
-                    await asyncio.to_thread(call.finish, message)
-
-    return {"create": create, "stream": stream} if binding.is_anthropic else {"create": create}
-
-
-def _whole_message(events: Any) -> Any:
-    """What Anthropic's stream helper has gathered, if the reply was read to its end."""
-    try:
-        message = events.current_message_snapshot
-    except (AssertionError, RuntimeError):  # How the SDK says that nothing was read.
-        return None
-    return message if message.stop_reason else None
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        raise InputError(
+            f"The policy cannot check calls made through `{self._name}`; use `create`, or the"
+            " original client."
+        )

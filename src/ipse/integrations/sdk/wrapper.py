@@ -1,17 +1,29 @@
 """`ipse.wrap`."""
 
-from collections.abc import Callable
+import os
 from typing import Any, TypeVar, cast
 
-from ipse.async_soul import AsyncSoul
+from ipse import inputs
+from ipse.async_soul import AsyncSoul, agent_of
 from ipse.errors import InputError
-from ipse.integrations.sdk import stand_ins
+from ipse.guard import policy as policies
 from ipse.integrations.sdk.calls import Binding
-from ipse.integrations.sdk.stand_ins import AsyncStandIn, StandIn, SyncStandIn
+from ipse.integrations.sdk.methods import async_methods, sync_methods
+from ipse.integrations.sdk.stand_ins import AsyncStandIn, StandIn, SyncStandIn, Unguarded
 from ipse.soul import Soul
-from ipse.speaker import Default, User
+from ipse.speaker import Default, Speaker, User
+from ipse.turn.callers import Caller
 
 Client = TypeVar("Client")
+# The ways to a model's tool calls that are not covered. With a policy they are refused.
+_UNCOVERED = (
+    "responses",
+    "beta",
+    "parse",
+    "stream",
+    "with_raw_response",
+    "with_streaming_response",
+)
 
 
 def wrap(
@@ -21,15 +33,16 @@ def wrap(
     user: User = Default.OWNER,
     id: str | None = None,
     scope: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
 ) -> Client:
     """An `openai` or `anthropic` client whose chat calls go through the soul.
 
     `user` serves the calls that name none. With no `id`, each history is its own conversation.
+    `policy` is the guard's: a file, or "default".
     """
-    soul = soul._inner if isinstance(soul, AsyncSoul) else soul
-    if not isinstance(soul, Soul):
+    if not isinstance(soul, Soul | AsyncSoul):
         raise InputError(f"soul must be a Soul, not {type(soul).__name__}; use Soul.open(...).")
-    soul.conversation(user=user, id=id, scope=scope)  # Refuses bad arguments now, not at a call.
+    caller = Caller(Speaker.of(user, scope), None if id is None else inputs.identifier(id, "id"))
     # Wrapping twice would send one user's notes with another's messages.
     original: Any = client._ipse_original if isinstance(client, StandIn) else client
     is_openai = hasattr(getattr(original, "chat", None), "completions")
@@ -38,22 +51,39 @@ def wrap(
             f"wrap takes an openai or anthropic client, not {type(client).__name__};"
             " for others, use a conversation's prepare and observe."
         )
-    return cast(Client, _wrapped(original, Binding(soul, user, id, scope, not is_openai)))
+    binding = Binding(agent_of(soul), caller, _policy(policy), not is_openai)
+    return cast(Client, _wrapped(original, binding))
+
+
+def _policy(named: str | os.PathLike[str] | None) -> policies.Policy | None:
+    if named in (None, "none"):
+        return None
+    if not isinstance(named, str | os.PathLike):
+        raise InputError(f'policy must be a file or "default", not {type(named).__name__}.')
+    try:
+        return policies.load(None if named == "default" else os.fspath(named))
+    except policies.PolicyError as error:
+        raise InputError(str(error)) from None
 
 
 def _wrapped(client: Any, binding: Binding) -> StandIn:
     is_async = hasattr(client, "__aenter__")
-    methods = stand_ins.async_methods if is_async else stand_ins.sync_methods
+    methods = async_methods if is_async else sync_methods
     resource = client.messages if binding.is_anthropic else client.chat.completions
-    covered = StandIn(resource, **methods(resource, binding))
-    replaced: dict[str, StandIn | Callable[..., StandIn]] = (
+
+    def stand_in(kind: type[StandIn], original: Any, **replaced: Any) -> StandIn:
+        uncovered = (name for name in _UNCOVERED if binding.policy and hasattr(original, name))
+        return kind(original, **{name: Unguarded(name) for name in uncovered} | replaced)
+
+    covered = stand_in(StandIn, resource, **methods(resource, binding))
+    replaced: dict[str, Any] = (
         {"messages": covered}
         if binding.is_anthropic
-        else {"chat": StandIn(client.chat, completions=covered)}
+        else {"chat": stand_in(StandIn, client.chat, completions=covered)}
     )
 
     def copy(**options: Any) -> StandIn:
         return _wrapped(client.copy(**options), binding)
 
     replaced |= {"copy": copy, "with_options": copy}
-    return (AsyncStandIn if is_async else SyncStandIn)(client, **replaced)
+    return stand_in(AsyncStandIn if is_async else SyncStandIn, client, **replaced)

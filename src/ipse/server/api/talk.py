@@ -101,8 +101,11 @@ class Observe(TurnArguments):
 
 @dataclass(frozen=True)
 class Observed:
+    """`reply` is the reply as it may be shown: without reasoning or ipse's notes."""
+
     conversation: str
     reading: Reading
+    reply: str
 
 
 @router.post("/observe", openapi_extra=keys(APPLICATIONS))
@@ -110,7 +113,8 @@ def observe(context: Context, given: Observe) -> Observed:
     """Record a turn that your own model answered."""
     chat = _conversation(context, given)
     more = {name: getattr(given, name) for name in ("model", "tool_calls", "turn", "at")}
-    return Observed(chat.id, chat.observe(given.user_text, given.reply_text, **more))
+    reading = chat.observe(given.user_text, given.reply_text, **more)
+    return Observed(chat.id, reading, chat.clean(given.reply_text or ""))
 
 
 def _conversation(context: Context, given: TurnArguments, model: str | None = None) -> Conversation:

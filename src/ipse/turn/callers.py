@@ -1,0 +1,53 @@
+"""Who a request is from, and which conversation it says that it belongs to."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ipse.speaker import Speaker
+from ipse.wire.values import dig, parse
+
+_USER_HEADERS = ("x-ipse-user", "x-openwebui-user-id", "anthropic-user-profile-id")
+_SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """With no `conversation`, it is recognised from the history.
+
+    `follows` is the response or conversation that this continues, if the provider keeps it.
+    In a chat client a person regenerates and edits, so there a history that comes again with a
+    change replaces the old one. A program's is another conversation, or a branch.
+    """
+
+    speaker: Speaker
+    conversation: str | None = None
+    session: str | None = None
+    follows: str | None = None
+    is_chat_client: bool = False
+
+
+def user_claims(headers: Mapping[str, Any], body: Mapping[str, Any]) -> list[Any]:
+    """Whatever stands where a request can name its user, the most telling first."""
+    metadata = body.get("metadata")
+    claims = [headers[name] for name in _USER_HEADERS if name in headers]
+    claims += [body[name] for name in ("safety_identifier", "user") if name in body]
+    if isinstance(metadata, Mapping) and "user_id" in metadata:
+        claims.append(_account(metadata["user_id"]))
+    return claims
+
+
+def first_user(claims: list[Any]) -> str | None:
+    named = (str(claim) for claim in claims if isinstance(claim, str) or type(claim) is int)
+    return next((name for name in named if name.strip()), None)
+
+
+def _account(user_id: Any) -> Any:
+    """Claude Code packs its session into the id, which would make a new person each time."""
+    if not isinstance(user_id, str):
+        return user_id
+    packed = parse(user_id)
+    return (
+        dig(packed, "account_uuid") or dig(packed, "device_id") or _SESSION_SUFFIX.sub("", user_id)
+    )
