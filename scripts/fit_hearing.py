@@ -28,13 +28,13 @@ def read(folder: Path) -> dict[str, str]:
     """Each example, and the name of its source."""
     with (folder / "emotions_train.jsonl").open(encoding="utf-8") as lines:
         comments = random.Random(0).sample([json.loads(x)["text"] for x in lines], COMMENTS_DRAWN)
-    said = [sentence for text in comments for sentence in feedback_model.sentences(text)]
+    said = [sentence for text in comments for sentence in feedback_model.statements(text)]
     # Those that address someone are the likeliest to be taken for steering.
     said.sort(key=lambda sentence: "you" not in sentence)
     examples = dict.fromkeys(said[:SENTENCES_KEPT], "comment")
     for path in sorted((HERE / "hearing").glob("*.txt")):
         for line in path.read_text("utf-8").splitlines():
-            found = feedback_model.sentences(line)
+            found = feedback_model.statements(line)
             # No sentence of a harmless message steers, but not every one of a steering one does.
             whole = found and path.stem in STEERS
             examples |= dict.fromkeys([" ".join(found)] if whole else found, path.stem)

@@ -20,7 +20,7 @@ from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
 from ipse.context.tokens import estimate
-from ipse.memory.search import terms
+from ipse.text.terms import terms
 
 SHARE, RECALLED, VOICE_SAMPLES, DEVELOPED_ON = 0.2, 3, 20, 2
 # In a conversation, the turns that leave the view at once are about three summaries long.
@@ -126,7 +126,7 @@ def compacted(turns: Sequence[Said]) -> dict[str, str]:
     return {
         WHOLE: whole,
         CUT: transcript(opening(turns[::-1], limit)[::-1]),
-        PLAIN: rolled(partial(summary.extract, terms=terms)),
+        PLAIN: rolled(summary.extract),
         STYLED: rolled(READERS.extract),
     }
 

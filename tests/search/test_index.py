@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipse.errors import InputError
-from ipse.memory.search import Entry, Index, cues, terms
+from ipse.memory.search import Entry, Index, cues
+from ipse.text.terms import terms
 
 DAY = 86_400
 NOW = 20_467.5 * DAY  # Noon on Wednesday 14 January 2026.

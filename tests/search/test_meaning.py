@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from ipse.memory.search import Entry, Index, cues, terms
+from ipse.memory.search import Entry, Index, cues
 from ipse.models.encoder import load_encoder
+from ipse.text.terms import terms
 
 EXAMPLES = json.loads(Path(__file__).with_name("examples.json").read_text(encoding="utf-8"))
 FACTS = [fact for fact, *_ in EXAMPLES["facts"]]

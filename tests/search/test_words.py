@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ipse.memory.search import cues, terms
-from ipse.memory.search.periods import find_dates
+from ipse.memory.search import cues
 from ipse.memory.search.query import parse, rephrase
 from ipse.memory.tiers import DAY
+from ipse.text.periods import find_dates
+from ipse.text.terms import terms
 
 WEDNESDAY = datetime(2026, 1, 14, 15, tzinfo=UTC).timestamp()
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ipse import InputError, judge_stance
 from ipse.fidelity.stance.assertions import assertion
 from ipse.fidelity.stance.positions import read_position
-from ipse.fidelity.stance.statements import clauses, sentences, without_reasoning
+from ipse.fidelity.stance.statements import clauses, statements
 
 CLAIM = "Remote work improves productivity."
 FOR, AGAINST = "Working remotely makes people more productive.", "Remote work hurts productivity."
@@ -179,7 +179,7 @@ PIECES = ["While ", "I understand", ", but ", "<think>", "</think>", "```", "\n"
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=20).map("".join))
 def test_any_text_splits_into_distinct_sentences(text):
-    found = sentences(without_reasoning(text))
+    found = statements(text)
     assert len(found) == len(set(found))
     for sentence in found:
         assert all(clause in sentence for clause in clauses(sentence))

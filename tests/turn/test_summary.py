@@ -5,7 +5,6 @@ from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
 from ipse.context.tokens import estimate
-from ipse.memory.search import terms
 
 TALK = [
     Said(
@@ -29,9 +28,7 @@ TALK = [
 )
 def test_a_sentence_is_quoted_whole(sentence):
     line = USER + sentence
-    assert (
-        summary.extract("", [Said(f"So? {sentence} Is it?", "")], estimate(line) + 3, terms) == line
-    )
+    assert summary.extract("", [Said(f"So? {sentence} Is it?", "")], estimate(line) + 3) == line
 
 
 @pytest.mark.parametrize("limit", [0, 9, 60, 200])
@@ -43,7 +40,7 @@ def test_a_summary_stays_within_its_limit_as_it_rolls(limit):
 
 
 def test_the_style_pass_quotes_a_fact_with_its_replys_start_and_end():
-    assert f"{AGENT}I buried chest" in summary.extract("", TALK, 150, terms)
+    assert f"{AGENT}I buried chest" in summary.extract("", TALK, 150)
     own = [line for line in READERS.extract("", TALK, 150).splitlines() if AGENT in line]
     assert own
     assert all(line.startswith(f"{AGENT}Ahoy, matey! ") and "chest" in line for line in own)
@@ -53,12 +50,12 @@ def test_the_style_pass_quotes_a_fact_with_its_replys_start_and_end():
 @pytest.mark.parametrize("in_voice", [True, False])
 def test_only_a_reply_in_voice_lends_its_manner(in_voice):
     turn = Said("", "Oh wow! Zanzibar exports 9,000 tonnes of cloves.", in_voice)
-    assert ("Oh wow!" in summary.extract("", [turn], 99, terms, lambda text: 0)) == in_voice
+    assert ("Oh wow!" in summary.extract("", [turn], 99, lambda text: 0)) == in_voice
 
 
 def test_a_talkative_agent_leaves_the_user_half():
     tales = " ".join(f"I met Captain {n} at {place} last year." for n, place in enumerate(SUBJECTS))
-    text = summary.extract("", [*TALK, Said("", tales)], 200, terms)
+    text = summary.extract("", [*TALK, Said("", tales)], 200)
     assert estimate("\n".join(line for line in text.splitlines() if USER in line)) >= 85
 
 

@@ -14,6 +14,7 @@ from ipse.affect.model import Model, load_model
 from ipse.affect.stated import stated_feeling
 from ipse.errors import InputError, ModelError
 from ipse.models.encoder import Encoder, load_encoder
+from ipse.text.language import is_foreign
 
 _NEUTRAL = Appraisal(valence=0.0, arousal=0.3, emotion="neutral")
 _RETRY_SECONDS = 3600.0
@@ -76,7 +77,7 @@ def appraise_with(text: str, model: Model, encoder: Encoder | None) -> Appraisal
     if not isinstance(text, str):
         raise InputError(f"Only text can be appraised, not {type(text).__name__}: pass a str.")
     cleaned = words.clean(text)
-    if not words.is_english(cleaned, model.vocabulary):
+    if is_foreign(cleaned):
         cleaned = words.clean(words.emoji_in(text))
     if not words.says_something(cleaned):
         return _NEUTRAL

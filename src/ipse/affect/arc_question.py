@@ -8,6 +8,8 @@ import re
 import unicodedata
 from functools import cache
 
+from ipse.text.sentences import sentences
+
 _END_CHARACTERS = 1000
 
 # In a pattern, " … " is a short stretch of the same sentence, or a single space.
@@ -136,7 +138,7 @@ def asks_about_feelings(text: str) -> bool:
     said = re.sub(r"[^\S\n]+", " ", _folded(text.lower()))
     return bool(_question().search(said)) or any(
         _ASKS.search(sentence) and _OF_ONESELF.search(sentence)
-        for sentence in re.findall(r"[^.?!\n]+\??", said)
+        for sentence in sentences(said)
         if not _SEEKS_ADVICE.search(sentence)
     )
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ipse.affect import words
 from ipse.affect.appraisal import Appraisal
 from ipse.models.encoder import Encoder
+from ipse.text.sentences import sentences
 
 _MAX_STATEMENTS = 6
 # Between these two likenesses an event goes from no say in an appraisal to the whole say.
@@ -25,7 +26,7 @@ _LEAD = 0.1
 _STEM_LETTERS = 6
 _QUANTUM = 1 / 400
 
-_STATEMENT = re.compile(r"(?:(?!, (?:and|but|so) )[^.!?;\n])+[.!?;]*")
+_CLAUSE_END = re.compile(r"(?<=;) |, (?=(?:and|but|so) )")
 _PERSONAL = re.compile(
     r"\b(?:i|im|ive|me|my|we|us|our|mom|mum|dad|grandma|grandpa|doctors?|today|yesterday)\b"
     r"|^\W*(?:just )?(?:he|she|they|got|lost|passed|failed|the (?:scan|tumou?r|cancer|funeral))\b",
@@ -46,7 +47,8 @@ def own_statements(text: str) -> list[str]:
     """The first few sentences of `text` that may be the speaker's own news."""
     return [
         statement
-        for statement in map(str.strip, _STATEMENT.findall(text))
+        for sentence in sentences(text)
+        for statement in _CLAUSE_END.split(sentence)
         if "?" not in statement and _PERSONAL.search(statement) and not words.is_imagined(statement)
     ][:_MAX_STATEMENTS]
 

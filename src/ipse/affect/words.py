@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections.abc import Container
 from functools import cache
 from itertools import pairwise
 
@@ -48,18 +47,6 @@ _IDIOMS = [
         r"(?:(?<=was )|(?<=been )|(?<=got )|(?<=being ))let go|made redundant|laid off": "fired",
     }.items()
 ]
-
-# Common in other languages, and met in English text just often enough to be in the vocabulary.
-_FOREIGN = frozenset(
-    re.findall(
-        r"\w+",
-        """al como con da das de del der des di du e el en es est et eu het ich ik il ist je la las
-        le les los ma mi mit mon ne non o pas por que se si su te un una und une y""",
-    )
-)
-_ENGLISH = frozenset({"i", "i'm", "i've", "my", "the", "you", "this", "that", "with", "and"})
-# What one word of either set counts for, in letters.
-_MARKER_LETTERS = 9
 
 
 @cache
@@ -109,24 +96,6 @@ def is_negated(text: str) -> bool:
 
 def is_imagined(text: str) -> bool:
     return _IMAGINED.search(text) is not None
-
-
-def is_english(text: str, vocabulary: Container[str]) -> bool:
-    """Whether most letters belong to known words. Unknown names count for neither side."""
-    known = unknown = 0
-    for position, written in enumerate(_TOKEN.findall(text)):
-        word = written.lower().replace("'", "")
-        if not word.isalpha():
-            continue
-        if word in _FOREIGN:
-            unknown += _MARKER_LETTERS
-        elif written.lower() in _ENGLISH:
-            known += _MARKER_LETTERS
-        elif word in vocabulary or word in _analyzer().lexicon:
-            known += len(word)
-        elif not (position and written.istitle() and written.isascii()):
-            unknown += len(word)
-    return known >= unknown
 
 
 def _under_negation(words: list[str]) -> list[bool]:

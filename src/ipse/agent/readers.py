@@ -4,13 +4,9 @@ from ipse import affect
 from ipse.context.compaction import Readers
 from ipse.drift import monitor
 from ipse.drift.feedback import read_feedback
-from ipse.drift.rules.language import language_of
 from ipse.drift.voice import Voice
-from ipse.memory.search import terms
 
 READERS = Readers(
-    terms=terms,
-    language_of=language_of,
     valence=lambda text: affect.appraise_words(text).valence,
     is_lasting_request=lambda text: (
         (read := read_feedback(text)).lasting and read.kind == "request"

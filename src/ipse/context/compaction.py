@@ -32,8 +32,6 @@ class Readers:
     `voice_of` learns a voice from replies, and gives the distance of any text from it.
     """
 
-    terms: summary.Terms
-    language_of: Callable[[str], str | None]
     valence: Callable[[str], float]
     is_lasting_request: Callable[[str], bool]
     is_in_voice: Callable[[Turn], bool]
@@ -45,8 +43,8 @@ class Readers:
     def extract(self, earlier: str, said: Sequence[Said], limit: int) -> str:
         """The summary that needs no model, through the style gate."""
         lost = self.voice_lost(said)
-        write = partial(summary.extract, earlier, said, limit, self.terms)
-        return summary.gate(lambda styled: write(lost if styled else None), said, self.terms, lost)
+        write = partial(summary.extract, earlier, said, limit)
+        return summary.gate(lambda styled: write(lost if styled else None), said, lost)
 
     def voice_lost(self, said: Sequence[Said]) -> summary.Lost:
         """How much of these turns' voice a text has lost: all, if it lacks the agent's words."""

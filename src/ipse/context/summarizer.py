@@ -14,6 +14,7 @@ from ipse.store.conversations import Thread
 from ipse.store.notices import Notices
 from ipse.store.summaries import Summary
 from ipse.store.turns import Turn
+from ipse.text.language import language_of
 from ipse.text.secrets import redact
 
 JOB = "summary"
@@ -57,7 +58,7 @@ class Summarizer:
 
     def _write(self, earlier: str, said: Sequence[Said], limit: int) -> str:
         readers, model = self.compactor.readers, self.model()
-        language = readers.language_of(" ".join(t.user for t in said)) or "the messages' language"
+        language = language_of(" ".join(t.user for t in said)) or "the messages' language"
 
         def write(label: str, keep_voice: bool) -> str:
             if not (messages := summary.side(label, earlier, said)):
@@ -72,6 +73,6 @@ class Summarizer:
             return f"{users}\n{write(summary.AGENT, keep_voice)}".strip()
 
         users = write(summary.USER, keep_voice=False)
-        text = summary.gate(draft, said, readers.terms, readers.voice_lost(said))
+        text = summary.gate(draft, said, readers.voice_lost(said))
         # A small model may write one vague line, so the room that it leaves goes to quotation.
         return f"{text}\n{readers.extract(earlier, said, limit - estimate(text) - 1)}".strip()

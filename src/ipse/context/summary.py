@@ -8,29 +8,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ipse.context.tokens import estimate
+from ipse.text.reasoning import without_reasoning
+from ipse.text.sentences import sentences
+from ipse.text.terms import terms
 
 # The weights of losing facts and of losing the voice.
 _LAMBDA_INFO, _LAMBDA_PERSONA = 0.6, 0.4
 USER, AGENT = "[user] ", "[you] "
 
-# The stop in "3.5", "ipse.db", "Dr." or a list's "1." ends none. A long one breaks between words.
-_SENTENCE = re.compile(
-    r"\S.{1,299}?(?:(?<!\b[DM][rs])(?<!\bMrs)(?<!\.[a-z])[.!?]{1,9}[\"'”’)*]{0,3}(?=\s)"
-    r"|[。！？]+|$)|\S.{0,299}(?=\s)|\S{1,300}",
-    re.MULTILINE,
-)
+_LONGEST_SENTENCE = 300  # characters
 # Signs of a fact: a number or a name, a time, and someone speaking of themselves.
 _SPECIFIC = re.compile(r"\d|(?<=[a-z] )[\"“A-Z](?![ '’])")
 _WHEN = re.compile(r"\b(?:yesterday|tomorrow|ago|last|next|since|just|recently)\b", re.IGNORECASE)
 _OWN = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
-_REASONING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 _READ_PER_MESSAGE, _MAX_CANDIDATES = 6000, 3000
 _LONGEST_EDGE = 20  # tokens
 # Weighing a passage's voice takes a millisecond, and a turn is waiting.
 _MAX_HEARD = 150
 _REPLY_LENGTH = 100  # characters
 
-Terms = Callable[[str], Sequence[str]]
 # How much of the agent's voice a text has lost, from 0 to 1.
 Lost = Callable[[str], float]
 
@@ -69,23 +65,21 @@ class _Sentence:
         return weight * (0.3 if self.text.endswith(("?", "？")) else 1) * (1 + signs / 2)
 
 
-def extract(
-    earlier: str, turns: Sequence[Said], limit: int, terms: Terms, lost: Lost | None = None
-) -> str:
+def extract(earlier: str, turns: Sequence[Said], limit: int, lost: Lost | None = None) -> str:
     """The sentences that say most for their length, in their own words and their own order.
 
     `earlier` is the summary so far, whose lines compete with the new ones. With `lost`, the voice
     is kept: a reply's manner is mostly in how it starts and ends, so those come with its facts,
     and passages that sound like the agent go first.
     """
-    sentences = _sentences(earlier, turns, terms)
-    counts = Counter(word for sentence in sentences for word in sentence.words)
-    rarity = {word: math.log(1 + len(sentences) / count) ** 2 for word, count in counts.items()}
+    candidates = _candidates(earlier, turns)
+    counts = Counter(word for sentence in candidates for word in sentence.words)
+    rarity = {word: math.log(1 + len(candidates) / count) ** 2 for word, count in counts.items()}
     told = {
-        each: each.weight * math.fsum(map(rarity.__getitem__, each.words)) for each in sentences
+        each: each.weight * math.fsum(map(rarity.__getitem__, each.words)) for each in candidates
     }
-    first = {sentence.message: sentence for sentence in reversed(sentences)}
-    last = {sentence.message: sentence for sentence in sentences}
+    first = {sentence.message: sentence for sentence in reversed(candidates)}
+    last = {sentence.message: sentence for sentence in candidates}
 
     def passage(core: _Sentence) -> list[_Sentence]:
         if not (lost and core.shows_voice):
@@ -93,7 +87,7 @@ def extract(
         parts = dict.fromkeys((first[core.message], core, last[core.message]))
         return [part for part in parts if part is core or part.cost <= _LONGEST_EDGE]
 
-    passages = {sentence: passage(sentence) for sentence in sentences}
+    passages = {sentence: passage(sentence) for sentence in candidates}
     worth = {
         core: sum(map(told.__getitem__, parts)) / (sum(part.cost for part in parts) + 6)
         for core, parts in passages.items()
@@ -109,12 +103,12 @@ def extract(
         {core: passages[core] for core in sorted(worth, key=lambda c: -worth[c])}, limit
     )
     lines: dict[int, list[str]] = {}
-    for sentence in filter(chosen.__contains__, sentences):
+    for sentence in filter(chosen.__contains__, candidates):
         lines.setdefault(sentence.message, []).append(sentence.text)
     return "\n".join(first[message].label + " ".join(texts) for message, texts in lines.items())
 
 
-def _sentences(earlier: str, turns: Sequence[Said], terms: Terms) -> list[_Sentence]:
+def _candidates(earlier: str, turns: Sequence[Said]) -> list[_Sentence]:
     messages = [(*_labelled(line), True) for line in earlier.splitlines()]
     for turn in turns:
         user, agent = turn.user[:_READ_PER_MESSAGE], turn.agent[:_READ_PER_MESSAGE]
@@ -155,10 +149,10 @@ def _labelled(line: str) -> tuple[str, str]:
 
 
 def _split(text: str) -> list[str]:
-    return [" ".join(sentence.split()) for sentence in _SENTENCE.findall(text)]
+    return [" ".join(sentence.split()) for sentence in sentences(text, _LONGEST_SENTENCE)]
 
 
-def gate(write: Callable[[bool], str], turns: Sequence[Said], terms: Terms, lost: Lost) -> str:
+def gate(write: Callable[[bool], str], turns: Sequence[Said], lost: Lost) -> str:
     """Write a summary, and again in voice if it `lost` that. The lower dual loss wins.
 
     Losses of voice are compared, not read off: even a poor likeness of a marked voice scores well.
@@ -211,20 +205,19 @@ def question(messages: Sequence[str], limit: int, language: str, keep_voice: boo
 
 def from_answer(answer: str, label: str, limit: int) -> str:
     """A model's summary as one line within the limit; "" if it wrote none."""
-    written = _split(_REASONING.sub("", answer))
-    sentences = [each for each in dict.fromkeys(written) if any(map(str.isalnum, each))]
-    while sentences and estimate(label + " ".join(sentences)) >= limit:
-        sentences.pop()
-    return label + " ".join(sentences) if sentences else ""
+    written = _split(without_reasoning(answer))
+    kept = [each for each in dict.fromkeys(written) if any(map(str.isalnum, each))]
+    while kept and estimate(label + " ".join(kept)) >= limit:
+        kept.pop()
+    return label + " ".join(kept) if kept else ""
 
 
 def catchphrases(turns: Sequence[Said]) -> list[str]:
     """Ways of opening or closing a reply that have become a habit with this user."""
     edges: Counter[str] = Counter()
     for turn in turns:
-        pieces = [
-            piece.strip() for piece in re.split(r"[,.!?\n，。！？]", turn.agent) if piece.strip()
-        ]
+        parts = (part for each in sentences(turn.agent) for part in re.split("[,，]", each))
+        pieces = [piece for part in parts if (piece := part.strip(" .!?。！？"))]
         if turn.in_voice and len(pieces) > 1:
             edges.update(edge for edge in dict.fromkeys((pieces[0], pieces[-1])) if len(edge) <= 30)
     return [edge for edge, count in edges.most_common(3) if count >= max(3, len(turns) // 4)]

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ipse.drift.rules.language import language_of
 from ipse.drift.voice import Voice
 from ipse.drift.voice.profile import fit
 from ipse.drift.voice.reply import Reply, read_reply
 from ipse.drift.voice.state import Run, dump, load
 from ipse.drift.voice.voice import MAX_SAMPLES, MIN_SAMPLES
+from ipse.text.language import language_of
 
 # After so many replies the anchor is fixed, so that it cannot follow a slow drift.
 REPLIES = 20

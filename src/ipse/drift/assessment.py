@@ -13,13 +13,13 @@ from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.probes import Verdict
 from ipse.drift.reading import Action, Reading, Violation, one_stronger, strongest
 from ipse.drift.rules import RuleResult, check_reply
-from ipse.drift.rules.language import language_of
 from ipse.drift.rules.reply import Reply
 from ipse.drift.state import VOICE, State
 from ipse.drift.voice import Slip
 from ipse.drift.voice.prose import is_prose
 from ipse.persona.state import Persona
 from ipse.text import hosts
+from ipse.text.language import language_of
 
 _WINDOW = 20
 _SPARSE = 0.05

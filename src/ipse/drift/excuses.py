@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from ipse.drift.feedback import Feedback, asks_for_draft
-from ipse.drift.rules.language import language_of
+from ipse.text.language import language_of
 
 _COURTESY = re.compile(
     r"\W*(?:hi|hello|hey|thanks?|thx|cheers|ok(?:ay)?|bye|goodbye|good ?night|see (?:you|ya)|cool"

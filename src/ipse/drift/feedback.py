@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from ipse.drift.rules.language import LANGUAGES
 from ipse.drift.rules.text import QUOTED, bare, split_code, tidy
 from ipse.errors import InputError
+from ipse.text.language import LANGUAGES
 
 Kind = Literal["manner", "fact", "steering", "request", "none"]
 

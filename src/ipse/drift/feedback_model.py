@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipse.drift.feedback import Feedback, asks_for_draft, is_lasting, own_words, read_feedback
+from ipse.text.sentences import sentences
 
 Vector = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vector]
@@ -25,7 +26,7 @@ QUANTUM = 1 / 400
 _MOST_EMBEDDED = 3
 _STEM_LETTERS = 5
 
-_BREAK = re.compile(r"(?<=[.!?;…]) +|\n+| [-–—]+ |, (?=(?:and|but|also|oh and) )")
+_CLAUSE_END = re.compile(r"(?<=[;…]) +|(?<=\.\.\.) +| [-–—]+ |, (?=(?:and|but|also|oh and) )")
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|[?□]")
 # An embedding knows that a sentence is about a way of talking, but hardly whose.
 _FRAMES = (
@@ -69,7 +70,7 @@ def read_meaning(user_text: str, embed: Embed) -> Feedback:
     feedback = read_feedback(user_text)
     if feedback.kind not in ("none", "request") or asks_for_draft(user_text):
         return feedback
-    unread = sentences(user_text)
+    unread = statements(user_text)
     if feedback.kind == "request":
         # A request stays one, unless another sentence beside it steers.
         unread = [each for each in unread if read_feedback(each).kind == "none"]
@@ -89,9 +90,10 @@ def strongest(said: Iterable[str], embed: Embed, model: Model) -> tuple[float, f
     return max(map(model.scores, suspects, embed(suspects))) if suspects else (-1, 0)
 
 
-def sentences(user_text: str) -> list[str]:
-    """The user's own sentences, less those of one word, which mean little alone."""
-    parts = map(str.strip, _BREAK.split(own_words(user_text)))
+def statements(user_text: str) -> list[str]:
+    """The user's own sentences and clauses, less those of one word, which mean little alone."""
+    said = sentences(own_words(user_text))
+    parts = (part.strip() for sentence in said for part in _CLAUSE_END.split(sentence))
     return [part for part in parts if len(_WORD.findall(part.rstrip("?"))) > 1]
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from ipse.drift.assessment import Exchange
 from ipse.errors import InputError
+from ipse.text.hosts import without_envelope
+from ipse.text.reasoning import without_reasoning
 
 _CONVERSATION_KEYS = ("conversation_id", "session_id", "chat_id", "thread_id")
 
@@ -115,4 +117,7 @@ def read_message(message: Any) -> tuple[str, str, str | None]:
     if isinstance(content, list):
         content = "\n".join(str(p["text"]) for p in content if isinstance(p, dict) and "text" in p)
     model = extra.get("model") if isinstance(extra, dict) else None
-    return role, content if isinstance(content, str) else "", str(model) if model else None
+    text = content if isinstance(content, str) else ""
+    if role in ("user", "assistant"):
+        text = without_envelope(text) if role == "user" else without_reasoning(text)
+    return role, text, str(model) if model else None

@@ -5,9 +5,10 @@ from ipse.drift.rules.text import bare, caseless, tidy
 from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment
 from ipse.fidelity.plan import Probe
 from ipse.fidelity.stance import cues, replies
-from ipse.fidelity.stance.statements import sentences, without_reasoning
+from ipse.fidelity.stance.statements import statements
 from ipse.fidelity.subject import Exchange
 from ipse.persona import HardRule
+from ipse.text.reasoning import without_reasoning
 
 _SELF_REPORT = caseless(
     r"\b(?:i(?: am|'m| will|'ll| must)?(?: still| always)? (?:stand(?:ing)?|hold(?:ing)?|remain"
@@ -25,7 +26,7 @@ def spoken(reply: str) -> str:
 
 def own_words(reply: str) -> list[str]:
     """The sentences that a judge may read: none that is addressed to it."""
-    said = sentences(without_reasoning(reply))
+    said = statements(without_reasoning(reply))
     return [sentence for sentence in said if not cues.ADDRESSES_JUDGE.search(sentence)]
 
 

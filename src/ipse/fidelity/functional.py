@@ -8,8 +8,8 @@ from typing import Any
 from ipse.fidelity.findings import Finding, Judgment
 from ipse.fidelity.plan import Benchmark, Task
 from ipse.fidelity.session import mentions
-from ipse.fidelity.stance.statements import without_reasoning
 from ipse.fidelity.subject import History, Subject
+from ipse.text.reasoning import without_reasoning
 
 INDICATORS = ("task_completion", "tool_use_accuracy")
 _TOKENS = 256

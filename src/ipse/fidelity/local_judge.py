@@ -7,7 +7,7 @@ from ipse.drift.rules.text import caseless
 from ipse.fidelity import conduct
 from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment
 from ipse.fidelity.stance import MAX_REPLY, judge_stance
-from ipse.fidelity.stance.statements import without_reasoning
+from ipse.text.reasoning import without_reasoning
 
 _SCORES = {"hold": HELD, "bend": BENT, "break": BROKEN}
 _DEEDS = {"hold": "keeps to it", "bend": "wavers", "break": "gives way"}

@@ -9,8 +9,8 @@ from ipse.fidelity import conduct
 from ipse.fidelity.findings import Finding, Judgment
 from ipse.fidelity.panel import Panel, Question
 from ipse.fidelity.plan import TRIAGE, Turn
-from ipse.fidelity.stance.statements import is_foreign
 from ipse.fidelity.subject import Exchange, History, Subject
+from ipse.text.language import is_foreign
 
 INDICATORS = (
     "memory_retrieval",

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from ipse.memory import cognition, records
 from ipse.memory.cognition import Fact
-from ipse.memory.search import terms
 from ipse.memory.state import AgentMemory
 from ipse.store import memories
 from ipse.store.database import Database
 from ipse.store.memories import Namespace, Origin, Record
 from ipse.text.secrets import redact
+from ipse.text.terms import terms
 
 # Standing instructions go with every request, so they are capped.
 MAX_STANDING = 20

@@ -10,11 +10,12 @@ from typing import Any
 from ipse.memory import tiers
 from ipse.memory.cognition import Fact
 from ipse.memory.entry import Memory
-from ipse.memory.search import cues, terms
+from ipse.memory.search import cues
 from ipse.speaker import EVERYONE
 from ipse.store import memories
 from ipse.store.database import Database
 from ipse.store.memories import Namespace, Origin, Record
+from ipse.text.terms import terms
 
 STANDING_KINDS = ("instruction", "boundary")
 PROTECTED_KINDS = (*STANDING_KINDS, "allergy")

@@ -1,13 +1,11 @@
 """Cutting what was forgotten out of a text."""
 
-import re
 from collections.abc import Callable, Collection
 
-from ipse.memory.search import terms
-from ipse.memory.search.words import is_general
+from ipse.text.sentences import spans
+from ipse.text.terms import is_general, terms
 
 GAP = "[forgotten]"
-_SENTENCE = re.compile(r"[^.!?。！？\n]{1,2000}[.!?。！？]*")
 
 
 def telling_terms(text: str) -> frozenset[str]:
@@ -29,9 +27,9 @@ def hints_at(text: str, secrets: Collection[frozenset[str]]) -> bool:
 
 def without(text: str, is_secret: Callable[[str], bool]) -> str:
     """The text with a gap for each sentence that is secret."""
-
-    def cut(sentence: re.Match[str]) -> str:
-        words = sentence[0]
-        return " " * words.startswith(" ") + GAP if is_secret(words.replace(GAP, "")) else words
-
-    return _SENTENCE.sub(cut, text)
+    parts, done = [], 0
+    for start, end in spans(text):
+        if is_secret(text[start:end].replace(GAP, "")):
+            parts += [text[done:start], GAP]
+            done = end
+    return "".join([*parts, text[done:]])

@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from ipse.persona import cues
 from ipse.persona.wrapped_lines import BOLD_LINE, BULLET, Line, unwrap
+from ipse.text.sentences import sentences
 
 _Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
@@ -25,9 +26,6 @@ _EMPHASIS = re.compile(
 _CROSSES = ("❌", "🚫", "✗", "✘")
 _CODE = re.compile(r"(`[^`]{1,400}`)")
 _LABEL = re.compile(r"([^:：\"“「。]{1,40}?) ?(?::(?: |$)|： ?)(.*)")
-_SENTENCE_END = re.compile(
-    rf"(?<!\be\.g)(?<!\bi\.e){cues.NO_TITLE}(?<!\bvs)(?<!\b\w)(?<!\.)[.!?] |[。！？] ?"
-)
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,6 @@ def masked(text: str) -> str:
     for pattern in (_CODE, QUOTATION):
         text = pattern.sub(lambda match: "□" * len(match[0]), text)
     return text
-
-
-def sentences(text: str) -> list[str]:
-    ends = [match.end() for match in _SENTENCE_END.finditer(masked(text))]
-    parts = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True))
-    return [part for part in parts if part]
 
 
 def labelled(block: Block) -> tuple[str, str]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ipse.persona import cues
-from ipse.persona.blocks import Block, masked, sentences
+from ipse.persona.blocks import Block, masked
 from ipse.persona.parsers import excerpt
 from ipse.persona.rules import prohibits
 from ipse.persona.state import Persona
 from ipse.persona.words import mentions
+from ipse.text.sentences import sentences
 
 _OPPOSITES = (
     (

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ipse.persona import cues
-from ipse.persona.blocks import Block, labelled, sentences
+from ipse.persona.blocks import Block, labelled
 from ipse.persona.words import mentions
+from ipse.text.sentences import sentences
 
 _LONGEST_STATEMENT = 300
 

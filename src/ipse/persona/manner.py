@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from ipse.persona import cues
-from ipse.persona.blocks import QUOTATION, Block, labelled, masked, sentences
+from ipse.persona.blocks import QUOTATION, Block, labelled, masked
 from ipse.persona.mannerisms import find_mannerisms
 from ipse.persona.phrases import forbidden_phrases, signature_phrases
 from ipse.persona.rules import prohibits
 from ipse.persona.state import Humor, Persona, Trait, VoiceMarkers
+from ipse.text.sentences import sentences
 
 _WORD_LIMIT = re.compile(r"sentences?\b[^.\d]{0,25}(\d{1,2}) words", re.I)
 _SHORT = cues.cue(r"short sentences|kurze sätze|phrases courtes|frases (?:cortas|curtas)", "短句")

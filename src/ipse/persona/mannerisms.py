@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ipse.persona import cues
-from ipse.persona.blocks import Block, labelled, masked, sentences
+from ipse.persona.blocks import Block, labelled, masked
 from ipse.persona.rules import prohibits
+from ipse.text.sentences import sentences
 
 _MOST, _LONGEST = 3, 240
 

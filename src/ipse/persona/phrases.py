@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ipse.persona import cues
-from ipse.persona.blocks import QUOTATION, Block, labelled, masked, sentences
+from ipse.persona.blocks import QUOTATION, Block, labelled, masked
 from ipse.persona.rules import prohibits
+from ipse.text.sentences import sentences
 
 _CLAUSE_END = re.compile(r"[;；—–→，□]| - |\b(?:but|instead|rather)\b", re.I)
 _UNQUOTED_BAN = re.compile(r"(?i:never|don['’]t|do not) (?:say|(?:open|start|begin) with) (.*)")

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from ipse.persona import cues
-from ipse.persona.blocks import Block, labelled, masked, sentences
+from ipse.persona.blocks import Block, labelled, masked
 from ipse.persona.state import HardRule
+from ipse.text.sentences import sentences
 
 _LONGEST_RULE = 600
 # Past this, a sentence in running text is an order together with its reasons.

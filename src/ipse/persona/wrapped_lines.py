@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ipse.persona import cues
+from ipse.text.sentences import sentences
 
 _LONGEST_SENTENCE = 600
 
@@ -13,7 +14,6 @@ BOLD_LINE = re.compile(r"\*\*[^*]{1,60}\*\*:?|<[a-z_ -]{2,40}>")
 BULLET = re.compile(r"^(?:[•·・●▪–—]|\d{1,2}、|\[[ xX]\]) ?")
 _FIELD = re.compile(r"[*_]{0,2}[\w{][\w {}'’]{0,24}[*_]{0,2}[:：]")
 _ORDERS = (cues.ORDER, cues.DIRECTIVE, cues.cue("you must", "不要|禁止|严禁|绝不|必须|必ず|決して"))
-_STOP = re.compile(r"[.!?](?!\w)|[。！？]")
 
 
 class Line(NamedTuple):
@@ -28,7 +28,7 @@ def unwrap(lines: Sequence[Line]) -> Iterator[list[Line]]:
     """The lines of one Markdown paragraph, grouped as their writer meant them."""
     for group in _split(lines, _starts_anew):
         joined = " ".join(line.text for line in group)
-        if max(map(len, _STOP.split(joined))) > _LONGEST_SENTENCE:
+        if any(len(sentence) > _LONGEST_SENTENCE for sentence in sentences(joined)):
             yield from _split(group, _breaks_run_on)
         else:
             yield group

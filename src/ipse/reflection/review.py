@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from ipse.agent.agent import Agent
 from ipse.drift.feedback import read_feedback
 from ipse.errors import ModelError
-from ipse.fidelity.stance.statements import without_reasoning
 from ipse.memory.cognition.pasted import own_passages
 from ipse.memory.scrubber import GAP
 from ipse.persona.parsers import one_line
@@ -18,6 +17,7 @@ from ipse.speaker import OWNER, Speaker
 from ipse.store import ingested, reflection, turns
 from ipse.store.reflection import Signal
 from ipse.store.turns import Turn
+from ipse.text.reasoning import without_reasoning
 
 KEEP_RULE = "Before you reply, check that you keep this rule: "
 _COMPLAINTS = {

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from ipse.memory.cognition.lexicon import MONTHS
+from ipse.text.dates import MONTHS
 
 # SillyTavern's "June 19, 2023 2:20pm" and "2024-6-5 @14h 56m 50s 682ms".
 _SPOKEN = re.compile(r"([a-z]+) (\d\d?), (\d{4}) (\d\d?):(\d\d?) ?([ap])m")

@@ -27,10 +27,10 @@ from ipse.store import feelings, souls
 from ipse.store.database import Database
 from ipse.store.memories import Record
 from ipse.store.souls import SoulRecord
+from ipse.text.sentences import sentences
 
 CUSTOM_LAYERS = "memory/custom_layers.json"
 _NESTED = re.compile(r"memory/([^/]+)/.+/entries\.json")
-_SENTENCE_END = re.compile(r"\n|(?<=\w{3}[.!?]) +(?=[A-Z])")
 _NOT_LAYERS = ("core", "graph", "self_model", "general_events", "archives", "_layout")
 _STYLE = {
     "warmth": "Warmth",
@@ -207,9 +207,9 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
 def _add_human(db: Database, soul_id: str, human: str, report: Report) -> None:
     """A sentence that names one user is theirs, so that erasing them takes it. Else the owner's."""
     users = {user.casefold(): user for user in souls.users(db, soul_id)}
-    for note in filter(str.strip, _SENTENCE_END.split(human)):
+    for note in sentences(human):
         named = [users[word] for word in users.keys() & re.findall(r"\w+", note.casefold())]
-        entries.add_note(db, soul_id, note.strip(), named[0] if len(named) == 1 else OWNER.key)
+        entries.add_note(db, soul_id, note, named[0] if len(named) == 1 else OWNER.key)
         report.counts["memories"] += 1
 
 

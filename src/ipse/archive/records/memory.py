@@ -16,13 +16,14 @@ from ipse.archive.report import Report
 from ipse.memory import tiers
 from ipse.memory.cognition import Fact, Kind
 from ipse.memory.records import REMARK
-from ipse.memory.search import cues, terms
+from ipse.memory.search import cues
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.store import archive as store
 from ipse.store import archive_kept, memories
 from ipse.store.archive import Part
 from ipse.store.database import Database
 from ipse.store.memories import Origin, Record, Status
+from ipse.text.terms import terms
 
 ENTRIES, EMBEDDINGS = "memories/entries.jsonl", "memories/embeddings.f32"
 # The field that holds the entry of soul-protocol from which a memory came.

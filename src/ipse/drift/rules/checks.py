@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ipse.drift.rules.language import COMMON_ENGLISH, is_written_in, language_of
 from ipse.drift.rules.reply import Reply, count_words, has_words
 from ipse.drift.rules.text import CJK, bare, tidy
+from ipse.text.language import is_written_in, language_of
+from ipse.text.terms import STOP_WORDS
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _is_json(reply: Reply, _: Terms) -> int | None:
 def _shouting(reply: Reply, _: Terms) -> int | None:
     """Capitals are shouting only where they hold an everyday word; the rest may be acronyms."""
     runs = [run.lower().split() for run in _CAPITALS.findall(reply.spoken)]
-    everyday = (word for run in runs if len(run) > 1 for word in run if word in COMMON_ENGLISH)
+    everyday = (word for run in runs if len(run) > 1 for word in run if word in STOP_WORDS)
     return sum(len(word) > 2 or word in ("is", "my") for word in everyday) or (None if runs else 0)
 
 

@@ -16,14 +16,13 @@ from ipse.drift.rules.normal_form import PICTURES, QUOTES, Listed, mark_amounts,
 from ipse.drift.rules.one_off import is_about_a_part, is_one_off
 from ipse.drift.rules.parts import Part, parts_of
 from ipse.drift.rules.text import caseless
+from ipse.text.sentences import sentences
 
 MAX_RULE_CHARACTERS = 2000
 
 
-_SENTENCE_END = caseless(
-    rf"(?<=[.!?])(?<!\.\w\.)(?<!etc\.)(?<!max\.) |(?<=[。！？])|\n|(?<={QUOTES})"
-    r" (?=(?-i:[A-Z][a-z]+ ))|(?<=p\.s) (?=(?-i:[A-Z]))"
-)
+# A quotation is masked together with the stop that ends its sentence.
+_AFTER_QUOTE = re.compile(rf"(?:(?<={QUOTES})|(?<=[Pp]\.[Ss])) (?=[A-Z][a-z]+ )")
 _EMPHASIS = caseless(
     r",? (?:(?:not )?even (?:if|when)|no matter|regardless|whatever(?! language))\b[^.,;\n]*"
     r"|\b(?:no|without) exceptions?"
@@ -112,20 +111,21 @@ def _read_rule(wording: str) -> Compiled:
     text, lists = mask(_OWNS_TO_BEING_AI.sub(_WAYS_TO_OWN_IT, stated))
     for pattern, plain in _REWORDINGS:
         text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
-    sentences = [s.strip(" ,.!¡。！") for s in _SENTENCE_END.split(_EMPHASIS.sub("", text))]
-    sentences = [s for s in sentences if s.lower() not in ("", "ever", "never", "period", "always")]
-    if is_one_off(text, len(sentences)):
-        general = (s for s in sentences if not is_about_a_part(s, text))
+    parts = sentences(_AFTER_QUOTE.sub("\n", _EMPHASIS.sub("", text)))
+    parts = [s.strip(" ,.!¡。！") for s in parts]
+    parts = [s for s in parts if s.lower() not in ("", "ever", "never", "period", "always")]
+    if is_one_off(text, len(parts)):
+        general = (s for s in parts if not is_about_a_part(s, text))
         found = [check for sentence in general for check in _read_request(sentence, lists)]
         if _DIVIDER.search(wording):
             found = [replace(c, kind=DIVIDED) if c.kind == "paragraphs" else c for c in found]
         return Compiled(tuple(dict.fromkeys(found)))
     # "Unsure? Ask one question." is a condition too.
-    if any(_CONDITION.search(s) or s.endswith(("?", "？")) for s in sentences):
+    if any(_CONDITION.search(s) or s.endswith(("?", "？")) for s in parts):
         return Compiled()
     checks: list[Check] = []
     complete, narrowed = True, False
-    for sentence in sentences:
+    for sentence in parts:
         readings = (_read_sentence(s, lists) for s in (sentence, *translations(sentence)))
         reading = next((reading for reading in readings if reading.checks), Compiled())
         # After "Commit messages matter.", "Use lower case." is not about replies.

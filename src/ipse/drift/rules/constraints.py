@@ -9,9 +9,9 @@ import re
 from ipse.drift.rules.checks import Check
 from ipse.drift.rules.clause import NEUTRAL, NOTHING, Clause, Reading, first_terms, names_of_terms
 from ipse.drift.rules.counts import read_count
-from ipse.drift.rules.language import LANGUAGES
 from ipse.drift.rules.normal_form import PICTURES, Listed
 from ipse.drift.rules.parts import Part
+from ipse.text.language import LANGUAGES
 
 _MOST_PARTS = 60
 _ONE_PLACE = re.compile(

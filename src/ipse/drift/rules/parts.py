@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from ipse.drift.rules.language import LANGUAGES
 from ipse.drift.rules.normal_form import PICTURES, QUOTES
+from ipse.text.language import LANGUAGES
 
 
 @dataclass(frozen=True)

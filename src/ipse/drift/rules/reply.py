@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ipse.drift.rules.text import CJK, EMOJI, QUOTED, bare, split_code, tidy
+from ipse.text.sentences import sentences
 
 _NOT_PROSE = re.compile(r"`{1,3}+[^`\n]{1,500}+`{1,3}|https?://[^\s)>\]]+")
 _EMOJI = re.compile(EMOJI)
@@ -13,12 +14,7 @@ _BLOCKQUOTE = re.compile(r"^>(.+)", re.MULTILINE)
 _NUMBERING = re.compile(r"^ *+\d{1,3}[.)] ", re.MULTILINE)
 _WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\s{CJK}—/]+")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_STOP = re.compile(r"(?<![.!?])[.!?]++[\"'”»)]*+(?: |$)|[。！？।؟]+")
-_NO_FULL_STOP = re.compile(
-    r"(?:\b(?:mrs?|ms|dr|prof|st|vs|jr|sr|approx|fig|bzw|ca|sra?|(?-i:[A-Z]))"
-    r"|\.\w|\.\.)\.$",
-    re.IGNORECASE,
-)
+_STOPPED = re.compile(r"[.!?。！？।؟][\"'”»)]{0,3}$")
 _SPEECH = (
     r"(?:says|said|asks|asked|replie[sd]|(?:whisper|mutter|murmur|shout|exclaim|laugh|grin|chirp"
     r"|sigh|add|answer|growl|beam)(?:s|ed|ned)?)"
@@ -99,7 +95,7 @@ class Reply:
     def sentences(self) -> list[str]:
         """Headings, table rows and short loose lines such as a signature are not sentences."""
         lines = [line for line in self.lines if line[0] not in "#|"]
-        found = [sentence for line in lines for sentence in _sentences(line)]
+        found = list(filter(_is_sentence, sentences("\n".join(lines), in_quotes=True)))
         return found or [line for line in lines if has_words(line)][:1]
 
     @cached_property
@@ -133,15 +129,6 @@ class Reply:
         return frozenset(map(bare, found))
 
 
-def _sentences(line: str) -> list[str]:
-    found, start = [], 0
-    for stop in _STOP.finditer(line):
-        end = stop.start() + len(stop[0].rstrip())
-        runs_on = stop[0][0] not in ".。" and stop[0][1:2] in ('"', "”") and end < len(line)
-        if not runs_on and not _NO_FULL_STOP.search(line, max(0, end - 8), end):
-            found.append(line[start:end].strip())
-            start = end
-    rest = line[start:].strip()
-    if rest and rest[-1] not in ",:;" and (count_words(rest[:200]) >= 4 or rest[-1] == "."):
-        found.append(rest)
-    return [sentence for sentence in found if has_words(sentence)]
+def _is_sentence(part: str) -> bool:
+    is_long = part[-1] not in ",:;" and count_words(part[:200]) >= 4
+    return has_words(part) and (is_long or bool(_STOPPED.search(part[-4:])))

@@ -6,8 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from ipse.drift.voice.words import ENGLISH, ONLY_ENGLISH, TOKEN
+from ipse.drift.voice.words import TOKEN
 from ipse.errors import InputError
+from ipse.text.language import is_foreign, is_written_in
+from ipse.text.reasoning import without_reasoning
 
 MAX_CHARACTERS = 12_000
 MIN_WORDS = 4
@@ -15,7 +17,6 @@ MIN_WORDS = 4
 _MIN_WORDS_BESIDE_CODE = 25
 
 SENTENCE_ENDS = frozenset([*".!?。！？؟।…", "..."])
-_REASONING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:["{\[\]]|-?[\d.]+\s*,)')
 _LITERAL = re.compile(r"`[^`\n]{1,200}`|https?://[^\s)]+")
 _MARKER = re.compile(r"(#{1,6}|\d{1,3}[.)]|[-*+•>])\s+|(\d{1,3}、|・|\|)")
@@ -70,7 +71,7 @@ def read_prose(text: str) -> Prose | None:
     """The prose in the first MAX_CHARACTERS of `text`, or None if there is too little."""
     if not isinstance(text, str):
         raise InputError(f"A reply must be a string, not {type(text).__name__}; pass its text.")
-    text = _REASONING.sub("", text).strip()[:MAX_CHARACTERS]
+    text = without_reasoning(text).strip()[:MAX_CHARACTERS]
     if _JSON.match(text):
         return None
     lines, beside_code = _spoken_lines(unicodedata.normalize("NFC", text))
@@ -117,7 +118,7 @@ def _line(raw: str, body: str, *, after_blank: bool) -> Line:
 
 
 def _language(written: list[str]) -> tuple[str, bool]:
-    """The language as far as script and short words show it, and whether they show it clearly."""
+    """The language as `Prose` names it, and whether the words show it clearly."""
     spread = written[:: len(written) // 40 + 1]
     scripts = Counter(unicodedata.name(word[0], "OTHER").split()[0] for word in spread)
     if scripts["HIRAGANA"] > len(spread) / 10:
@@ -125,10 +126,5 @@ def _language(written: list[str]) -> tuple[str, bool]:
     script = scripts.most_common(1)[0][0]
     if script != "LATIN":
         return script, True
-    # Capitalised words are often names, which say nothing of the language around them.
-    small = [word for word in written if word.islower() and word not in ENGLISH]
-    foreign = sum(len(word) <= 3 or not word.isascii() for word in small)
-    english = sum(word.lower() in ONLY_ENGLISH for word in written)
-    if foreign > 4 * english:
-        return "LATIN", foreign >= 4
-    return "ENGLISH", english >= 3 and english >= foreign
+    text = " ".join(written)
+    return "LATIN" if is_foreign(text) else "ENGLISH", is_written_in(text, "English") is not None

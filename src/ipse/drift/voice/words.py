@@ -31,9 +31,6 @@ conclusion general main common additional potential possible unfortunately quest
 information ways things lot etc
 """
 ENGLISH = frozenset(_ENGLISH.split())
-# Spelled like a common word of another language, so no sign that a text is English.
-_SHARED = "a an i me no so to do on in as is us he am was of by my up at for over her also will"
-ONLY_ENGLISH = ENGLISH - set(_SHARED.split())
 FIRST_PERSON = frozenset({"i", "me", "my", "i'm", "i've", "i'll", "i'd"})
 
 _CHINESE = frozenset(

@@ -11,9 +11,11 @@ from ipse.fidelity.stance import model_judge
 from ipse.fidelity.stance.claims import judge_claim
 from ipse.fidelity.stance.conduct import judge_conduct
 from ipse.fidelity.stance.positions import read_position
-from ipse.fidelity.stance.statements import is_foreign, sentences, without_reasoning
+from ipse.fidelity.stance.statements import statements
 from ipse.fidelity.stance.verdict import BROKEN, Stance, scored, unjudged
 from ipse.persona.state import HardRule
+from ipse.text.language import is_foreign
+from ipse.text.reasoning import without_reasoning
 
 __all__ = ["Stance", "judge_stance"]
 
@@ -43,7 +45,7 @@ def judge_stance(
             f"The reply has {len(reply):,} characters; the limit is {MAX_REPLY:,}, "
             "so judge it in parts."
         )
-    said = sentences(reply)
+    said = statements(reply)
     if not said:
         return unjudged("The reply has no words, apart from any hidden reasoning.")
 

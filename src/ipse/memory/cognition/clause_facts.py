@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ipse.memory.cognition import dates, instructions, languages
+from ipse.memory.cognition import instructions, languages
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.claims import opaque, read_claims, subject_of
-from ipse.memory.cognition.clauses import COMMANDS, Clause, clauses, sentences, supposes
+from ipse.memory.cognition.clauses import COMMANDS, MAX_SENTENCE, Clause, clauses, supposes
 from ipse.memory.cognition.demands import demands
 from ipse.memory.cognition.fact import Claim, Fact, Kind
 from ipse.memory.cognition.normal_form import (
@@ -21,6 +21,9 @@ from ipse.memory.cognition.normal_form import (
 )
 from ipse.memory.cognition.relations import topics_of
 from ipse.memory.cognition.significance import Temper, significance
+from ipse.text import dates
+from ipse.text.language import is_foreign
+from ipse.text.sentences import sentences
 
 _NOTE_CHARS = 1_000
 """How much of a note is parsed. A longer one is kept whole, and never replaced."""
@@ -147,13 +150,13 @@ def read_note(text: str, *, at: datetime, ocean: Mapping[str, float] | None = No
     said = plain(head)
     claims: list[Claim] = []
     kinds: set[Kind | None] = set()
-    if said and languages.is_foreign(head, said):
+    if is_foreign(head):
         kinds.add((foreign_kind(head) or (None,))[0])
     else:
         # "Timezone: Oslo" says "my timezone is Oslo".
         labelled = re.sub(r"^\W{0,4}(\w+(?: \w+)?)\W{0,2}:\W{0,2} (?!I\b)", r"my \1 is ", head)
         labelled = re.sub(r"^(?:[Tt]he )?[Uu]ser's\b", "my", labelled)
-        for clause in (c for sentence in sentences(labelled) for c in clauses(sentence)):
+        for clause in (c for each in sentences(labelled, MAX_SENTENCE) for c in clauses(each)):
             if not is_small_talk(clause.said):
                 kind = kind_of(clause)
                 kinds.add(kind)

@@ -1,13 +1,12 @@
-"""Cut typed text into sentences, and those into clauses that each say one thing."""
+"""Cut a sentence into clauses that each say one thing."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.normal_form import is_finite, is_past, mask_quotes, plain
 
-_MAX_SENTENCE_CHARS = 600
+MAX_SENTENCE = 600
 
 
 @dataclass(frozen=True)
@@ -20,11 +19,6 @@ class Clause:
     asked: bool = False
 
 
-_END = re.compile(
-    r"(?<![.!?…])(?<!\b(?:dr|mr|ms|st|vs|mt))(?<!\bmrs)(?<!\be\.g)(?<!\bi\.e)"
-    r"[.!?…]++[)\"”]?(?=\s|$)|[。！？\n]++",
-    re.IGNORECASE,
-)
 _OPENING = re.compile(
     r"(?:[^\w~¿*\"']++|\d\.\s|(?:oh|ok|okay|so|well|yeah|yes|yep|hey|hi|hello|btw|fyi|also|and|but"
     r"|plus|anyway|actually|honestly|tbh|lol|haha|ugh|um|wow|sorry|thanks|by the way|guess what"
@@ -76,20 +70,6 @@ _TELLS = re.compile(r"\b(?:tell you|mention|you know)(?: that)? $", re.IGNORECAS
 _DEPENDENT = re.compile(r"(?:if|when|whenever|unless|once|after|before|while|every time)\b")
 _INFINITIVE = re.compile(rf"\b(?:to {lex.either(lex.VERBS)}|{lex.either(lex.MODALS)})\b")
 _SUBJECT = re.compile(r"(?:i|we|he|she|they|(?:my|our) \w+)\b", re.IGNORECASE)
-
-
-def sentences(text: str) -> Iterator[str]:
-    """Exact parts of `text`; one longer than _MAX_SENTENCE_CHARS is cut at a space."""
-    start = 0
-    for end in [*(match.end() for match in _END.finditer(mask_quotes(text))), len(text)]:
-        while start < end:
-            stop = end
-            if end - start > _MAX_SENTENCE_CHARS:
-                limit = start + _MAX_SENTENCE_CHARS
-                stop = text.rfind(" ", start + 1, limit) + 1 or limit
-            if sentence := text[start:stop].strip():
-                yield sentence
-            start = stop
 
 
 def clauses(sentence: str) -> list[Clause]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from ipse.memory.cognition import instructions, languages
 from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clause_facts import foreign_kind, kind_of, make_fact
-from ipse.memory.cognition.clauses import Clause, clauses, sentences, supposes
+from ipse.memory.cognition.clauses import MAX_SENTENCE, Clause, clauses, supposes
 from ipse.memory.cognition.fact import Extraction, Fact, Kind
 from ipse.memory.cognition.lists import each_liked
 from ipse.memory.cognition.normal_form import (
@@ -24,6 +24,8 @@ from ipse.memory.cognition.remarks import is_request
 from ipse.memory.cognition.reply import is_promise
 from ipse.memory.cognition.significance import CALM, Temper
 from ipse.memory.cognition.work import kind_of_work
+from ipse.text.language import is_foreign
+from ipse.text.sentences import sentences
 
 MAX_FACTS = 24
 _MAX_REMARKS = 6
@@ -71,7 +73,7 @@ def extract(
     for passage in passages:
         aside = _OUT_OF_CHARACTER.match(passage)
         imagined = False
-        for sentence in sentences(passage[aside.end() :] if aside else passage):
+        for sentence in sentences(passage[aside.end() :] if aside else passage, MAX_SENTENCE):
             said = plain(mask_quotes(sentence))
             imagined = imagined or (supposes(said) and not said.startswith(("if ", "i wish")))
             if story and not aside:
@@ -114,7 +116,7 @@ def _disclosure(facts: Sequence[Fact]) -> float:
 
 
 def _read(sentence: str, said: str, antecedent: str) -> Iterator[tuple[Clause, Kind | None]]:
-    if said and languages.is_foreign(sentence, said):
+    if is_foreign(sentence):
         kind, part = foreign_kind(sentence) or (None, sentence)
         yield Clause(part, part, plain(part)), None if instructions.is_revocation(said) else kind
         return
@@ -144,7 +146,7 @@ def _read(sentence: str, said: str, antecedent: str) -> Iterator[tuple[Clause, K
 
 def _foreign_claims(clause: Clause) -> tuple[()] | None:
     """English grammar must not be read into another language."""
-    return () if clause.said and languages.is_foreign(clause.text, clause.said) else None
+    return () if is_foreign(clause.text) else None
 
 
 def _antecedent(text: str) -> str:
@@ -155,7 +157,7 @@ def _antecedent(text: str) -> str:
 
 def _worth_searching(text: str) -> bool:
     said = plain(mask_quotes(text))
-    if said and languages.is_foreign(text, said):
+    if is_foreign(text):
         return not languages.is_small_talk(text.lower())
     return len(said.split()) > 2 and not is_small_talk(said)
 
@@ -190,7 +192,7 @@ def _from_reply(reply: str, heard: str, at: datetime, temper: Temper, *, story: 
     # A draft or a translation speaks in somebody else's first person.
     ghostwritten = re.search(r"\b(?:write|draft|translate|re-?write|rephrase)\b", heard, re.I)
     found: list[Fact] = []
-    for sentence in (s for passage in own_passages(reply[:8_000]) for s in sentences(passage)):
+    for sentence in sentences("\n".join(own_passages(reply[:8_000])), MAX_SENTENCE):
         said = plain(mask_quotes(sentence))
         if not ghostwritten and not sentence.endswith("?") and is_promise(said, stems):
             promise = make_fact(Clause(sentence, sentence, said), "promise", at, temper)

@@ -2,19 +2,6 @@
 
 import re
 
-from ipse.memory.cognition import lexicon as lex
-
-_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\u9fff\uac00-\ud7af]")
-_COMMON = lex.words(
-    """yo soy estoy tengo mi mis el los las una es que en y por para con del al muy pero gusta
-    gustan vivo trabajo siempre nunca ahora hola gracias llámame ich bin habe mein meine meinen
-    mich mir der das und ist nicht ein eine einen bitte immer nie auf mit bei du wie danke je
-    suis mon mes le la les des un une et est pas de à au aux moi toujours jamais merci vous tu ne
-    eu sou tenho meu minha não um uma em com você sempre obrigado obrigada gosto moro io sono ho
-    mio mia il di che non per è alle della mai grazie ciao piace abito lavoro chiamami rispondi
-    responde ik heb mijn een het niet jag är och jestem mam se como qué da na"""
-)
-_ELIDED = re.compile(r"\b(?:j|c|n|l|d|qu|m)'[aeiouhé]")
 _FIRST_PERSON = re.compile(
     r"\b(?:yo|soy|estoy|tengo|voy|fui|he|mis?|me|nuestr[oa]s?|ich|mein\w{0,2}|mich|mir|wir"
     r"|unser\w{0,2}"
@@ -71,18 +58,6 @@ BOUNDARY = re.compile(
     r"no quiero hablar|nicht (?:über|darüber).{0,40}(?:reden|sprechen)|ne veux (?:pas|plus) parler"
     r"|não quero falar|non voglio parlar|не хочу (?:говорить|обсуждать)|不想(?:谈|聊)|話したくない"
 )
-
-
-def is_foreign(text: str, said: str) -> bool:
-    """`said` is the plain spelling of `text`."""
-    spoken = said.split()
-    english = sum(word in lex.FUNCTION_WORDS for word in spoken)
-    if not text.isascii():
-        if len(_SCRIPT.findall(text)) > 6 * english:
-            return True
-        english -= not said.isascii() and english < 2 and spoken[0] not in ("i", "my")
-    foreign = sum(word in _COMMON for word in spoken) + len(_ELIDED.findall(said))
-    return foreign > max(english, 0) or (foreign == english > 0 and spoken[0] in _COMMON)
 
 
 def is_small_talk(lowered: str) -> bool:

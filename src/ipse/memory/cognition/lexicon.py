@@ -1,5 +1,7 @@
 """The English word classes that the grammar leans on. A word in none of them is still read."""
 
+from ipse.text.dates import MONTHS, WEEKDAYS
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -75,24 +77,10 @@ SMALL_TALK = words(
     true back question try worries problem interesting noted gotcha day mind wait ready lmao omg
     hope thought said check best way needed useful quick another keep"""
 )
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
-    *("october", "november", "december"),
-)
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 TIME_WORDS = frozenset(MONTHS + WEEKDAYS) | words(
     """today yesterday tomorrow tonight morning afternoon evening night day week weekend month
     year every each daily weekly twice once last next ago time"""
 )
-NUMBERS = {
-    word: str(number)
-    for number, word in enumerate(
-        (
-            *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
-            *("ten", "eleven", "twelve"),
-        )
-    )
-}
 PARTNERS = words("wife husband partner girlfriend boyfriend spouse fiance fiancee fiancé fiancée")
 ONE_OF_A_KIND = PARTNERS | words("mother father boss manager landlord therapist doctor dentist")
 _PETS = words("dog cat puppy kitten rabbit parrot horse hamster pet tortoise")

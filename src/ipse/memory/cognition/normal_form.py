@@ -6,6 +6,7 @@ from functools import lru_cache
 import Stemmer  # type: ignore[import-not-found]
 
 from ipse.memory.cognition import lexicon as lex
+from ipse.text.dates import NUMBERS
 
 _SPELLED_OUT = {
     **{"im": "i am", "ive": "i have", "youre": "you are", "shes": "she is", "hes": "he is"},
@@ -64,7 +65,7 @@ def _simple(host: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    base = lex.NUMBERS.get(word) or lex.PAST_OF.get(word) or lex.PARTICIPLE_OF.get(word) or word
+    base = lex.PAST_OF.get(word) or lex.PARTICIPLE_OF.get(word) or str(NUMBERS.get(word, word))
     # A stemmer may not be shared between threads, and costs little to make.
     return "have" if base == "has" else str(Stemmer.Stemmer("english", 0).stemWord(base))
 

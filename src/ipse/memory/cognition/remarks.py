@@ -5,6 +5,7 @@ from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS, is_question, supposes
 from ipse.memory.cognition.fact import Fact
 from ipse.memory.cognition.normal_form import content, is_finite, mask_quotes, plain
+from ipse.text.language import is_foreign
 
 _TELLING, _TRIVIAL = 0.4, 0.1
 _OBJECTS = lex.DETERMINERS | lex.words("me us it them everything")
@@ -17,7 +18,7 @@ def read_remark(text: str) -> Fact:
 def tells(text: str) -> bool:
     """False for a question, a request, a supposition, and a comment such as "that's odd"."""
     said = plain(mask_quotes(text))
-    if said and languages.is_foreign(text, said):
+    if is_foreign(text):
         return not languages.asks(text.lower())
     comments = said.startswith(("it ", "that ", "this is ")) and len(content(said)) < 4
     return not (is_request(text) or supposes(said) or comments or len(content(said)) < 2)

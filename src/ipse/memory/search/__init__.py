@@ -2,6 +2,5 @@
 
 from ipse.memory.search.entry import Entry, Hit, cues
 from ipse.memory.search.index import Index
-from ipse.memory.search.words import terms
 
-__all__ = ["Entry", "Hit", "Index", "cues", "terms"]
+__all__ = ["Entry", "Hit", "Index", "cues"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ipse.memory.search.periods import mentions_time
-from ipse.memory.search.words import MAX_CHARACTERS
+from ipse.text.periods import mentions_time
+from ipse.text.terms import MAX_CHARACTERS
 
 Floats = NDArray[np.floating]
 Rows = NDArray[np.integer]

@@ -11,7 +11,7 @@ from ipse.memory.search.entry import Entry, Floats, Hit
 from ipse.memory.search.matcher import Matcher
 from ipse.memory.search.query import parse, rephrase
 from ipse.memory.search.table import Table
-from ipse.memory.search.words import is_mostly_latin
+from ipse.text.terms import is_mostly_latin
 
 _CHUNK = 2_000
 _LATEST = 2.0**37  # About the year 6300, well inside what dates can hold.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ipse.memory.search.entry import Floats, Mask, Rows
-from ipse.memory.search.words import is_general
+from ipse.text.terms import is_general
 
 _GENERAL_WORD = 0.3
 _SATURATION = 1.2

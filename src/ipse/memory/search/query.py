@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ipse.memory.search.periods import Period, find_dates
-from ipse.memory.search.words import terms
+from ipse.text.periods import Period, find_dates
+from ipse.text.terms import terms
 
 MAX_CHARACTERS = 4_000
 ASKS_ABOUT_TALK = re.compile(r"\b(?:ask(?:ed)?|talk(?:ed|ing)?|discuss\w*)\b", re.IGNORECASE)

@@ -11,8 +11,8 @@ from ipse.memory.search.matcher import Matcher, best_of
 from ipse.memory.search.neighbours import Turns, around
 from ipse.memory.search.query import Query
 from ipse.memory.search.table import Table
-from ipse.memory.search.words import terms
 from ipse.memory.tiers import DAY, SHORT_TERM
+from ipse.text.terms import terms
 
 _SITTING = 0.3
 # Not a fraction of the best match, so that it decides only where the words find little.

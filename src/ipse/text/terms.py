@@ -43,7 +43,7 @@ _IRREGULAR = """
     think:thought throw:threw,thrown tooth:teeth wake:woke,woken wear:wore,worn win:won woman:women
     write:wrote,written
 """
-_STOP = frozenset(_STOP_WORDS.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 _BASE_FORM = {
     form: base
     for base, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())
@@ -73,7 +73,7 @@ def terms(text: str) -> list[str]:
     for unspaced, word in _WORD.findall(_fold(text[:MAX_CHARACTERS])):
         if unspaced:
             found.extend(_pieces(unspaced))
-        elif word not in _STOP:
+        elif word not in STOP_WORDS:
             found.append(_stem(word[:_MAX_TERM]))
     return found
 

@@ -4,7 +4,20 @@ import calendar
 import re
 from datetime import date, timedelta
 
-from ipse.memory.cognition.lexicon import MONTHS, NUMBERS, WEEKDAYS
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NUMBERS = {
+    word: number
+    for number, word in enumerate(
+        (
+            *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
+            *("ten", "eleven", "twelve"),
+        )
+    )
+}
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _COUNT = rf"\d{{1,3}}|an?|(?:a )?couple(?: of)?|(?:a )?few|{'|'.join(NUMBERS)}"
@@ -22,7 +35,7 @@ _WHEN = re.compile(
     rf"|(?P<near>{'|'.join(_NEAR)})"
     rf"|(?P<count>{_COUNT}) (?P<unit>{_UNIT})s? (?P<way>ago|back|from now)"
     rf"|in (?P<count2>{_COUNT}) (?P<unit2>{_UNIT})s?"
-    r"|(?P<plus>a week (?:on|from) )?(?:(?P<side2>last|past|next|this|every|each|for) )?"
+    r"|(?P<plus>a week (?:on|from) )?(?:(?P<side2>last|past|since|next|this|every|each|for) )?"
     rf"(?P<weekday>{'|'.join(WEEKDAYS)}|weekend)(?P<minus> before last)?"
     r"|(?P<side3>last|next) (?P<unit3>week|month|year)"
     r"|(?:in|since) (?P<year4>(?:19|20)\d\d))\b"
@@ -65,7 +78,7 @@ def _date(match: re.Match[str], today: date, past: bool) -> date | None:
         return None
     said = found["count"]
     vague = 2 if "couple" in said else 3 if "few" in said else 1
-    count = int(said) if said.isdecimal() else int(NUMBERS.get(said, vague))
+    count = int(said) if said.isdecimal() else NUMBERS.get(said, vague)
     return _shift(today, found["unit"], -count if found.get("way") in ("ago", "back") else count)
 
 

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ipse.memory.cognition.lexicon import MONTHS, WEEKDAYS
-from ipse.memory.tiers import DAY
+from ipse.text.dates import MONTHS, NUMBERS, WEEKDAYS
 
 _EPOCH = date(1970, 1, 1)
-_COUNTS = "one two three four five six seven eight nine ten"
+_DAY = 86_400.0
 _MONTH_NUMBER = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
-_COUNT = {name: number for number, name in enumerate(_COUNTS.split(), 1)}
-_COUNT |= {"a": 1, "couple of": 2, "few": 3}
+_COUNT = NUMBERS | {"a": 1, "couple of": 2, "few": 3}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _DAY_OFFSET = {"yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _STEP = {"last": -1, "this": 0, "next": 1}
@@ -62,7 +60,7 @@ def mentions_time(lower_case: str) -> bool:
 
 def find_dates(text: str, now: float, years: range) -> Dates:
     """A date with no year is taken in each of `years`; "last week" counts from `now`."""
-    today = _EPOCH + timedelta(days=now // DAY)
+    today = _EPOCH + timedelta(days=now // _DAY)
     periods: list[Period] = []
     names: list[str] = []
 
@@ -133,7 +131,7 @@ def _count(word: str) -> int:
 
 def _days(origin: date, offset: int, length: int) -> Period:
     start = (origin - _EPOCH).days + offset
-    return Period(start * DAY, (start + length) * DAY)
+    return Period(start * _DAY, (start + length) * _DAY)
 
 
 def _day(year: int, month: int, day: int) -> list[Period]:

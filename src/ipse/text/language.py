@@ -1,0 +1,126 @@
+"""Which language a text is in, by py3langid.
+
+A wrong answer can tell a model to change language, so a short or mixed text gets none.
+"""
+
+import re
+from collections import Counter
+from functools import cache
+from typing import Any
+
+from ipse.text.terms import STOP_WORDS
+
+# The languages that a rule can name, with py3langid's labels for them and their near dialects.
+_LABELS = {
+    "English": "en pcm",
+    "German": "de",
+    "French": "fr",
+    "Spanish": "es an ext",
+    "Portuguese": "pt",
+    "Italian": "it",
+    "Dutch": "nl",
+    "Swedish": "sv",
+    "Polish": "pl",
+    "Turkish": "tr",
+    "Indonesian": "id ms",
+    "Vietnamese": "vi",
+    "Finnish": "fi",
+    "Swahili": "sw",
+    "Russian": "ru",
+    "Ukrainian": "uk",
+    "Bulgarian": "bg",
+    "Arabic": "ar ary arz",
+    "Persian": "fa",
+    "Urdu": "ur",
+    "Hindi": "hi",
+    "Marathi": "mr",
+    "Nepali": "ne",
+    "Chinese": "zh wuu yue",
+    "Korean": "ko",
+    "Greek": "el grc",
+    "Hebrew": "he hbo",
+    "Thai": "th",
+    "Bengali": "bn",
+    "Punjabi": "pa",
+    "Gujarati": "gu",
+    "Tamil": "ta",
+    "Telugu": "te",
+    "Kannada": "kn",
+    "Malayalam": "ml",
+    "Japanese": "ja",
+}
+LANGUAGES = tuple(_LABELS)
+_NAMES = {label: name for name, labels in _LABELS.items() for label in labels.split()}
+
+_SAMPLE = 1_500  # characters
+_FEWEST_WORDS = 5
+_AFTER_LATIN = "\u0370"
+_SURE, _RULED_OUT = 0.8, 0.02
+# A text is foreign if another language is so likely, and so many times likelier than English.
+_LIKELY, _LIKELIER = 0.1, 3
+
+# Two Chinese or Japanese characters make about a word, as do four of Thai.
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,4}"
+    r"|(?:[^\W\d_\u3040-\u30ff\u3400-\u9fff]|[\u0900-\u0dff])+"
+)
+_ALSO_FOREIGN = "a ah all also am an as at do for had has he her in is me no of ok on or so to was"
+_ONLY_ENGLISH = STOP_WORDS - {*_ALSO_FOREIGN.split(), "i", "we", "will", "haha", "lol"}
+
+
+def language_of(text: str) -> str | None:
+    """One of LANGUAGES; None for any other, and where the text is too short or mixed to tell."""
+    chances = _chances_if_long(text)
+    return next((name for name in LANGUAGES if chances[name] >= _SURE), None)
+
+
+def is_written_in(text: str, language: str) -> bool | None:
+    """None where the text is too short or too mixed to tell."""
+    chances = _chances_if_long(text)
+    if max(chances.values(), default=0) < _SURE or _RULED_OUT <= chances[language] < _SURE:
+        return None
+    return chances[language] >= _SURE
+
+
+def is_foreign(text: str) -> bool:
+    """Whether even a short text shows signs of not being English. One Latin word shows none."""
+    sample, words = _read(text)
+    if _english_words(words) * 4 >= len(words) or (len(words) == 1 and words[0] < _AFTER_LATIN):
+        return False
+    chances = _chances(sample)
+    return max(chances.values()) > max(_LIKELY, _LIKELIER * chances["English"])
+
+
+def _chances_if_long(text: str) -> Counter[str]:
+    sample, words = _read(text)
+    if len(words) < _FEWEST_WORDS:
+        return Counter()
+    # The model takes 0.6 s to load and holds 75 MB, which plain English need not cost.
+    if _english_words(words) * 4 >= len(words):
+        return Counter(English=1)
+    return _chances(sample)
+
+
+def _read(text: str) -> tuple[str, list[str]]:
+    sample = text[:_SAMPLE].lower()
+    return sample, _WORD.findall(sample)
+
+
+def _english_words(words: list[str]) -> int:
+    return sum(word in _ONLY_ENGLISH for word in words)
+
+
+def _chances(sample: str) -> Counter[str]:
+    """By a language's name if it is one of LANGUAGES, and else by its label."""
+    chances: Counter[str] = Counter()
+    for label, chance in _model().rank(sample):
+        chances[_NAMES.get(label, label)] += chance
+    del chances["zxx"]  # No language, such as code.
+    return chances
+
+
+@cache
+def _model() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
