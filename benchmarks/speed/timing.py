@@ -2,6 +2,7 @@
 
 import argparse
 import resource
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -41,22 +42,30 @@ def over_rounds(statistic: Callable[..., float], *series: Sequence[float]) -> Fi
     return Figure(float(statistic(*rounds)), float(low), float(high))
 
 
-def compare(runs: Mapping[str, Callable[[], None]], rounds: int) -> str:
-    """A table of the CPU time of the process that each run starts. The first is the baseline."""
-    taken = [list(map(_cpu_seconds, runs.values())) for _ in range(rounds)]
+def compare(runs: Mapping[str, Callable[[], None]], rounds: int, *, own: bool = False) -> str:
+    """A table of the CPU time of the process that each run starts, or of this process's `own`.
+
+    The first is the baseline.
+    """
+    clock = time.process_time if own else _childrens_time
+    taken = [[_seconds(run, clock) for run in runs.values()] for _ in range(rounds)]
     series = list(zip(*taken, strict=True))
     rows = [
-        (name, f"{1000 * np.median(own):.0f}", f"{over_rounds(_ratio, own, series[0]):.1f}")
-        for name, own in zip(runs, series, strict=True)
+        (name, f"{1000 * np.median(times):.0f}", f"{over_rounds(_ratio, times, series[0]):.1f}")
+        for name, times in zip(runs, series, strict=True)
     ]
     return figures.table(["", "Median CPU, ms", "Ratio"], rows)
 
 
-def _cpu_seconds(run: Callable[[], None]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def _seconds(run: Callable[[], None], clock: Callable[[], float]) -> float:
+    before = clock()
     run()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return clock() - before
+
+
+def _childrens_time() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def _ratio(own: Sequence[float], baseline: Sequence[float]) -> float:

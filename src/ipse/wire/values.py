@@ -25,11 +25,11 @@ def dumped(data: Any) -> bytes:
 def dig(value: Any, *path: str | int) -> Any:
     """Follow `path`; None where the value has another shape."""
     for step in path:
-        if isinstance(value, str):
-            return None
-        try:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             value = value[step]
-        except (LookupError, TypeError):
+        else:
             return None
     return value
 
