@@ -7,7 +7,7 @@ import zipfile
 from contextlib import closing
 
 from ipse import signing
-from ipse.store import migrations
+from ipse.store import archive, migrations
 from ipse.store.database import Database
 from ipse.store.homes import locate
 
@@ -74,6 +74,19 @@ def rows(home):
     with closing(Database(locate(home))) as db:
         tables = migrations.tables()
         return {name: [dict(row) for row in db.all(f"SELECT * FROM {name}")] for name in tables}
+
+
+def portable_rows(home):
+    """The rows that an archive carries, less the columns that each home fills in its own way."""
+    tables = ("souls", "persona_versions", "persona_files", "memories", "memory_sources")
+    found, kept = rows(home), {}
+    for table in (*tables, "memory_topics", *archive.TABLES):
+        local = {"path", "revision", "memory_key"} | ({"key"} if table == "memories" else set())
+        if table in ("jobs", "events", "voice_samples"):
+            local.add("id")
+        shared = ({k: v for k, v in row.items() if k not in local} for row in found[table])
+        kept[table] = sorted(shared, key=repr)
+    return kept
 
 
 def entry(id, content, user, type="semantic", **more):

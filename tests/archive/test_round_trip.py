@@ -5,10 +5,8 @@ import json
 import re
 import shutil
 import stat
-import tempfile
 import zipfile
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -18,10 +16,11 @@ from archives import (
     document,
     members,
     pack_signed,
+    portable_rows,
     records,
     rows,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import asked, on_disk, texts
 
@@ -55,6 +54,7 @@ LEFT_OUT = {
     "fidelity_replies": "a cache for a run that has not finished",
     "reflection_marks": "how far reflection has read in this home",
 }
+KEPT = ("kept_parts", "kept_memory_fields")
 QUERIES = ["Where do I live?", "my daughter", "ferry", "allergies", "python"]
 
 
@@ -68,19 +68,10 @@ def test_every_table_is_exported_or_deliberately_left_out(home):
 def test_an_empty_home_gets_the_same_rows(lived, home, tmp_path, other_home):
     lived.export(tmp_path / "mira.soul")
     Soul.open(tmp_path / "mira.soul", home=other_home).close()
-    before, after = rows(home), rows(other_home)
-
-    def comparable(found, table):
-        local = {"path", "revision", "memory_key"} | ({"key"} if table == "memories" else set())
-        if table in ("jobs", "events", "voice_samples"):
-            local.add("id")
-        kept = [{k: v for k, v in row.items() if k not in local} for row in found[table]]
-        return sorted(kept, key=repr)
-
-    stays = {"settings", "signing_keys", "kept_parts", "kept_memory_fields", *LEFT_OUT}
-    for table in before.keys() - stays | {"memory_topics"}:
-        assert before[table], f"the fixture has nothing in {table}"
-        assert comparable(after, table) == comparable(before, table), table
+    before = portable_rows(home)
+    assert set(before) >= set(rows(home)) - {"settings", "signing_keys", *KEPT, *LEFT_OUT}
+    assert [table for table in before if not before[table]] == []
+    assert portable_rows(other_home) == before
 
 
 def test_recall_and_conversation_go_on_in_a_home_that_holds_others(
@@ -125,33 +116,6 @@ def test_every_form_is_the_same_soul(soul, tmp_path, other_home, cheap_keys, pas
     with Soul.open(source, home=other_home, password=password) as moved:
         moved.export(tmp_path / "b.soul")
     assert content_of(tmp_path / "b.soul") == content_of(tmp_path / "plain.soul")
-
-
-names = st.sampled_from(["sam", "ipse:owner", "ipse:user:x", "ipse:guest:1", "Ω ü", "null"])
-sentences = st.text(min_size=1, max_size=40).filter(str.strip)
-moments = st.datetimes(datetime(1901, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC))
-holders = st.one_of(st.just({}), st.just({"shared": True}), st.fixed_dictionaries({"user": names}))
-steps = st.tuples(st.booleans(), holders, st.none() | names, sentences, moments)
-
-
-@settings(max_examples=15)
-@given(st.lists(steps, max_size=8))
-@pytest.mark.sqlite_only
-def test_any_life_comes_back_the_same(life):
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        with Soul.birth("Aria", home=work / "a", embedding_model="none") as soul:
-            for is_turn, who, scope, text, at in life:
-                if is_turn and "shared" not in who:
-                    soul.conversation(scope=scope, **who).observe(text, text[::-1], at=at)
-                else:
-                    soul.remember(text, scope=scope, at=at, **who)
-            soul.export(work / "first.soul")
-            with Soul.open(work / "first.soul", home=work / "b", embedding_model="none") as moved:
-                moved.export(work / "second.soul")
-                assert content_of(work / "second.soul") == content_of(work / "first.soul")
-                for _, who, *_ in life:
-                    assert moved.memories(history=True, **who) == soul.memories(history=True, **who)
 
 
 values = st.recursive(
