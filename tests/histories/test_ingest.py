@@ -11,9 +11,10 @@ from support import asked, texts
 from ipse import Soul
 from ipse.archive.histories import entries, formats
 from ipse.archive.histories.dates import moment
-from ipse.archive.histories.ingestion import Choices, ingest
+from ipse.archive.histories.ingestion import IngestOptions, ingest
 from ipse.errors import InputError
 from ipse.reflection.cycle import reflect
+from ipse.speaker import Speaker
 from ipse.store import conversations, drift, events, turns
 
 MARCH = datetime(2024, 3, 5, 12, tzinfo=UTC)
@@ -42,10 +43,10 @@ def soul(soul_file):
 
 @pytest.fixture
 def bring(soul, tmp_path):
-    def run(content, progress=lambda *_: None, **choices):
+    def run(content, progress=lambda *_: None, **options):
         path = tmp_path / "export.json"
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return ingest(soul._agent, path, Choices(**choices), progress)
+        return ingest(soul._agent, path, IngestOptions(**options), progress)
 
     return run
 
@@ -65,7 +66,7 @@ def test_only_the_branch_and_the_words_that_were_in_view(soul, bring):
         ),
         "a0": node("hidden", "assistant", "Lovely.\ue200cite\ue202turn0\ue201"),
     }
-    bring([chat], user="sam")
+    bring([chat], speaker=Speaker.of("sam"))
     assert transcript(soul, "sam") == [("I keep bees.", "Lovely.")]
     assert [(m.text, m.at) for m in soul.recall("bees", user="sam")] == [("I keep bees.", MARCH)]
     assert soul.recall("bees") == []
@@ -87,6 +88,12 @@ def test_claude(soul, bring):
     assert transcript(soul)[0] == ("I am allergic to walnuts.", "Noted.")
     assert "hunter2" not in transcript(soul)[1][0]
     assert "(2024-03-05)" in asked(soul, "What shall I bake?")
+
+
+def test_a_replys_reasoning_is_left_out(soul, bring):
+    rows = [{"is_user": True, "mes": "Hello"}, {"name": "Mira", "mes": "<think>Hm.</think>Hi."}]
+    bring("\n".join(map(json.dumps, rows)).encode())
+    assert transcript(soul) == [("Hello", "Hi.")]
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -220,11 +227,11 @@ JSON = st.recursive(
 
 @settings(max_examples=100)
 @given(st.lists(JSON, max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
-def test_any_array_is_read_as_json_reads_it_and_understood_or_reported(values, indent, chunk):
+def test_any_array_is_read_as_json_reads_it_and_parsed_or_reported(values, indent, chunk):
     data = json.dumps(values, indent=indent, ensure_ascii=False).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(entries, "_CHUNK", chunk)
         found = list(entries.entries(entries.Member("x", len(data), lambda: io.BytesIO(data))))
     assert [(entry.value, entry.fault) for entry in found] == [(value, "") for value in values]
-    for entry in formats.understood(found, None):
+    for entry in formats.parsed(found, None):
         assert entry.fault or isinstance(entry.value, formats.Chat | formats.Note)

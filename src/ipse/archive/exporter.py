@@ -1,4 +1,4 @@
-"""Writing a soul, or a part of it, to one zip that is ipse's, soul-protocol's and the paper's."""
+"""The export of a soul or a part of it, as one zip in ipse's layout and two others."""
 
 import hashlib
 import json
@@ -101,7 +101,7 @@ def _settle(agent: Agent) -> None:
 
 
 def _write_views(db: Database, part: Part, writer: Writer, *, is_encrypted: bool) -> object:
-    """Returns the manifest's id, which each part of an agent has to itself."""
+    """Write the other programs' layouts, and return the manifest's id, which differs by part."""
     layers = store.layer_sizes(db, part)
     documents = views.documents(db, part, layers)
     patches.apply(db, part, documents)
@@ -145,7 +145,7 @@ def _write_kept(db: Database, part: Part, writer: Writer, report: Report) -> Non
 
 
 def _copy_chain(writer: Writer, chain: bytes) -> None:
-    """The copies of its entries are not read from an encrypted archive, so they are made again."""
+    """Write each entry of a trust chain as a member too, as soul-protocol does."""
     try:
         listed = json_text.shallow(json_text.load(chain))["entries"]
         copies = {f"trust_chain/entry_{entry['seq']:03d}.json": entry for entry in listed}
@@ -156,7 +156,7 @@ def _copy_chain(writer: Writer, chain: bytes) -> None:
 
 
 def _write_keys(writer: Writer, seed: bytes) -> None:
-    """soul-protocol gets the key too, unless its chain was signed with another."""
+    """Write the private key, also for soul-protocol unless its chain has another key."""
     writer.add(names.PRIVATE_KEY, seed)
     public = signing.private_key(seed).public_key().public_bytes_raw()
     if names.THEIR_PUBLIC_KEY not in writer.digests:

@@ -180,4 +180,4 @@ def _keep_the_rest(db: Database, soul_id: str, archive: Archive) -> None:
         )
     for name in unknown:
         archive_kept.keep(db, soul_id, "member", name, archive.read(name))
-    archive_kept.witness(db, soul_id)
+    archive_kept.store_tally(db, soul_id)

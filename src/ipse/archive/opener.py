@@ -1,4 +1,4 @@
-"""Opening an agent from any source: an archive is imported first, once."""
+"""The agent that a source names. An archive is imported the first time that it is named."""
 
 import json
 import os
@@ -52,7 +52,7 @@ def _password(given: str | None, path: Path) -> str | None:
 
 
 def is_archive(path: Path) -> bool:
-    """A folder with a soul.json may be a SoulSpec package instead."""
+    """Whether this is a .soul file or an unzipped one, and not a persona or SoulSpec package."""
     try:
         if path.is_file():
             if path.suffix.lower() in (".soul", ".charx"):

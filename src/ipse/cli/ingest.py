@@ -7,7 +7,7 @@ import click
 
 from ipse.archive.histories import ingestion
 from ipse.cli import options, terminal
-from ipse.speaker import OWNER, Speaker, User
+from ipse.speaker import Speaker, User
 
 _SHOWN = 20
 
@@ -35,9 +35,9 @@ def ingest(
     FILE is an export of ChatGPT, Claude or mem0, a SillyTavern chat, or a zip or folder of
     conversations. mem0's memories stay with the users that they name.
     """
-    choices = ingestion.Choices(Speaker.of(user).key, OWNER.within(scope).scope, from_user, again)
+    given = ingestion.IngestOptions(Speaker.of(user, scope), from_user, again)
     with options.open_agent(source, home) as agent, terminal.Progress() as progress:
-        report = ingestion.ingest(agent, file.expanduser(), choices, progress)
+        report = ingestion.ingest(agent, file.expanduser(), given, progress)
     if as_json:
         users = [{"user": name or None, "added": n} for name, n in report.users.items()]
         terminal.show_json(vars(report) | {"users": users})
@@ -50,7 +50,7 @@ def ingest(
         sys.exit(1)
 
 
-def _show(report: ingestion.Report) -> None:
+def _show(report: ingestion.IngestReport) -> None:
     names = [name or "the owner" for name in report.users]
     whom = f"{len(names):,} users" if len(names) > _SHOWN else ", ".join(names)
     terminal.show(

@@ -63,7 +63,7 @@ def sign(results: Sequence[Mapping[str, Any]], seed: bytes, seconds: float) -> s
 
 
 def verify(token: str, trusted: Collection[str]) -> Verified:
-    """Nothing in the token is believed, or fetched: its signer must be one of `trusted`."""
+    """The content of a credential that one of `trusted` signed. No key is taken from the token."""
     keys = {did: OKPKey.import_key(signing.public_key(did)) for did in trusted}
     token = "".join(token.split())  # Mail and terminals wrap long lines.
     if token.count(".") != 2 or len(token) > MAX_CHARACTERS:

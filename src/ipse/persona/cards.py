@@ -33,7 +33,7 @@ def is_card(data: dict[str, Any]) -> bool:
 
 
 def _name(text: str) -> str:
-    """Without the styling that comes along when a name is copied from a web page."""
+    """A name without the HTML or Markdown that it has when copied from a web page."""
     return one_line(html.unescape(_STYLING.sub("", text[:1000])))[:200]
 
 

@@ -1,4 +1,4 @@
-"""Finding and reading a persona's files. No other module here touches the disk."""
+"""A persona's files on disk. No other module here touches the disk."""
 
 import stat
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Telling a persona's format by its content, since file names lie."""
+"""The reader of a persona in any format, which is told by content and not by file name."""
 
 import re
 from collections.abc import Mapping

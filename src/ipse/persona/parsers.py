@@ -46,8 +46,12 @@ def decode(file: str, data: bytes) -> tuple[str, list[str]]:
     """The text of a file, and a warning if its encoding was guessed or it is damaged."""
     codec = codec_of(data)
     text = data.decode(codec, "replace")
-    if _CONTROL.search(text.rstrip("\0\x1a")):
-        raise PersonaError(f"{file} is binary or damaged; give UTF-8 text or a character card.")
+    if control := _CONTROL.search(text.rstrip("\0\x1a")):
+        line = text.count("\n", 0, control.start()) + 1
+        raise PersonaError(
+            f"{file} is binary or damaged: line {line} has the control character {control[0]!a}."
+            " Remove that, or give a text file."
+        )
     if codec.startswith("utf") and text.encode(codec) == data:
         return tidy(text), []
     return tidy(text), [f"{file} is not valid UTF-8 and was read as {codec}; save it as UTF-8."]

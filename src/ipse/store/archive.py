@@ -1,4 +1,4 @@
-"""Reading one soul out of a home row by row, and writing one in."""
+"""The SQL of export and import: one soul's rows, out of a home and into one."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -84,7 +84,7 @@ def rows(db: Database, part: Part, name: str) -> Iterator[Row]:
 
 
 def memories(db: Database, part: Part) -> Iterator[Row]:
-    """With their kept `fields`, and the size of each vector."""
+    """The memories, with their kept `fields` and the size of each vector."""
     columns = (
         "key, id, user_id, scope, origin, status, kind, speaker, significance, at, happened,"
         " conversation, intimacy, pinned, uses, repeats, touched_at, expires_at, superseded_by,"
@@ -121,7 +121,7 @@ def skill_uses(db: Database, part: Part) -> dict[str, int]:
 
 
 def add_row(db: Database, name: str, soul_id: str, columns: Mapping[str, Any]) -> bool:
-    """False if the table has such a row already."""
+    """Insert a row. False if the table has one with its key already."""
     row = {**columns, "soul_id": soul_id} if TABLES[name].has_soul_id else columns
     sql = f"{insertion(name, list(row))} ON CONFLICT DO NOTHING"
     is_added = db.run(sql, *row.values()) == 1
@@ -135,7 +135,7 @@ def set_parent(db: Database, turn_id: int, parent_id: int) -> None:
 
 
 def set_head(db: Database, conversation: str, turn_id: int | None) -> None:
-    """If that turn is not the conversation's, its last one is the head."""
+    """Set a conversation's head to that turn, or to its last if the turn is not in it."""
     db.run(
         "UPDATE conversations SET head_id = coalesce("
         "(SELECT id FROM turns WHERE id = ? AND conversation = key),"
@@ -145,7 +145,7 @@ def set_head(db: Database, conversation: str, turn_id: int | None) -> None:
 
 
 def drop_dangling_successors(db: Database, soul_id: str) -> None:
-    """soul-protocol often has a word, such as "new", where the successor's id should be."""
+    """Clear each `superseded_by` that is no id: soul-protocol often writes a word there."""
     db.run(
         "UPDATE memories SET superseded_by = NULL WHERE soul_id = ?1 AND superseded_by IS NOT NULL"
         " AND NOT EXISTS (SELECT 1 FROM memories AS next WHERE next.id = memories.superseded_by"

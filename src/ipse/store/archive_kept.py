@@ -1,8 +1,8 @@
 """What an archive held that ipse does not understand, kept to be written out again.
 
-A memory's own fields go with that memory. Of the rest nobody can say whom it is about, so all of
-it goes as soon as anything that arrived with it is forgotten or erased. A witness is a tally of
-what arrived, by which that is noticed.
+A memory's unknown fields are deleted with that memory. The rest may be about anyone, so all of it
+is deleted once anything that arrived with it is forgotten or erased. To notice that,
+`kept_witnesses` holds a tally of what arrived.
 """
 
 import json
@@ -36,8 +36,8 @@ def content(db: Database, soul_id: str, kind: Kind, name: str) -> bytes | None:
     return bytes(row[0]) if row else None
 
 
-def witness(db: Database, soul_id: str) -> None:
-    """Call when a soul has arrived."""
+def store_tally(db: Database, soul_id: str) -> None:
+    """Record what an import brought, if it also brought parts that ipse cannot read."""
     if not db.one(f"SELECT 1 FROM kept_parts WHERE {_PERSONAL} LIMIT 1", soul_id):
         return
     key = db.all("SELECT coalesce(max(key), 0) FROM memories")[0][0]

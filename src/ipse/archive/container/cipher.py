@@ -15,10 +15,10 @@ _SALT, _NONCE, _TAG = 16, 12, 16
 
 
 class Password:
-    """Deriving a key is slow on purpose, so all members that it writes share one salt.
+    """A password, and the keys derived from it.
 
-    That is safe because each has a random nonce, and a guess at the password costs one derivation
-    however many salts there are.
+    Deriving one is slow on purpose, so all members that it writes share one salt. That is safe
+    because each has a random nonce, and a guess costs one derivation however many salts there are.
     """
 
     def __init__(self, password: str) -> None:

@@ -11,7 +11,7 @@ from cryptography.exceptions import InvalidTag
 
 from ipse.archive.container import json_text, names, sources
 from ipse.archive.container.cipher import Password
-from ipse.archive.container.sources import Stored
+from ipse.archive.container.sources import Member
 from ipse.errors import InputError
 from ipse.persona.parsers import excerpt
 
@@ -22,7 +22,7 @@ class Archive:
     """`digests` has the SHA-256 of each member. `unread` holds those that nothing has asked for."""
 
     def __init__(
-        self, path: Path, stored: dict[str, Stored], ask: Callable[[Path], str | None]
+        self, path: Path, stored: dict[str, Member], ask: Callable[[Path], str | None]
     ) -> None:
         self.path = path
         self._stored = stored

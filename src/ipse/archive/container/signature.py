@@ -17,7 +17,7 @@ _MEANINGFUL = ("ipse/", "keys/", "memories/", "memory/")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SignatureCheck:
     """`signer` is set if the signature itself holds, even where members do not match it.
 
     `faults` says what was altered. `added` lists members that it does not cover and ipse ignores.
@@ -36,12 +36,12 @@ def sign(seed: bytes, digests: Mapping[str, str]) -> bytes:
     )
 
 
-def check(archive: Archive) -> Verdict:
+def check(archive: Archive) -> SignatureCheck:
     if names.SIGNATURE not in archive:
-        return Verdict(faults=["its signature is missing"] if archive.is_ours else [])
+        return SignatureCheck(faults=["its signature is missing"] if archive.is_ours else [])
     stated = archive.document(names.SIGNATURE)
     if not _holds(stated):
-        return Verdict(faults=["its signature is not valid"])
+        return SignatureCheck(faults=["its signature is not valid"])
     signed, present = stated["members"], archive.digests
     faults = [
         f"{excerpt(name)} {'was changed' if name in present else 'is missing'}"
@@ -51,11 +51,11 @@ def check(archive: Archive) -> Verdict:
     added = sorted(present.keys() - signed.keys() - {names.SIGNATURE})
     faults += [f"{excerpt(name)} was added" for name in added if name.startswith(_MEANINGFUL)]
     harmless = [name for name in added if not name.startswith(_MEANINGFUL)]
-    return Verdict(stated["signer"], faults, harmless + archive.unprotected)
+    return SignatureCheck(stated["signer"], faults, harmless + archive.unprotected)
 
 
 def fingerprint(digests: Mapping[str, str]) -> str:
-    """The same for the same content, whenever and however it was packed."""
+    """A digest of an archive's content, whenever and however it was packed."""
     content = {
         name: digest
         for name, digest in digests.items()

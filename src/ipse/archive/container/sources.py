@@ -24,13 +24,13 @@ _ROOTS = (names.MANIFEST, names.SOUL)
 
 
 @dataclass(frozen=True)
-class Stored:
+class Member:
     size: int
     open: Callable[[], IO[bytes]]
 
 
 @contextmanager
-def listed(path: Path) -> Iterator[dict[str, Stored]]:
+def listed(path: Path) -> Iterator[dict[str, Member]]:
     if path.is_dir():
         with _explained(path):
             found = _checked(path, _in_folder(path), packed=None)
@@ -44,7 +44,7 @@ def listed(path: Path) -> Iterator[dict[str, Stored]]:
         yield _unwrapped(_checked(path, _in_zip(path, zipped), packed=path.stat().st_size))
 
 
-def chunks(path: Path, member: Stored) -> Iterator[bytes]:
+def chunks(path: Path, member: Member) -> Iterator[bytes]:
     with _explained(path), member.open() as file:
         yield from iter(partial(file.read, _CHUNK), b"")
 
@@ -53,7 +53,7 @@ def damaged(path: Path, cause: str) -> InputError:
     return InputError(f"{path} is damaged ({cause}); copy or export it again.")
 
 
-def _in_zip(path: Path, zipped: zipfile.ZipFile) -> Iterator[tuple[str, Stored]]:
+def _in_zip(path: Path, zipped: zipfile.ZipFile) -> Iterator[tuple[str, Member]]:
     for info in zipped.infolist():
         # Some Windows tools write their own separator.
         name = info.filename.replace("\\", "/")
@@ -68,10 +68,10 @@ def _in_zip(path: Path, zipped: zipfile.ZipFile) -> Iterator[tuple[str, Stored]]
                 f"{path} has a zip password or an unusual compression; unzip it and open that."
             )
         if not name.endswith("/"):
-            yield name, Stored(info.file_size, partial(zipped.open, info))
+            yield name, Member(info.file_size, partial(zipped.open, info))
 
 
-def _in_folder(root: Path, within: str = "") -> Iterator[tuple[str, Stored]]:
+def _in_folder(root: Path, within: str = "") -> Iterator[tuple[str, Member]]:
     for entry in sorted(os.scandir(root / within), key=lambda entry: entry.name):
         name = within + entry.name
         if entry.name in _LITTER:
@@ -79,7 +79,7 @@ def _in_folder(root: Path, within: str = "") -> Iterator[tuple[str, Stored]]:
         if entry.is_dir(follow_symlinks=False):
             yield from _in_folder(root, f"{name}/")
         elif entry.is_file(follow_symlinks=False):
-            yield name, Stored(entry.stat().st_size, partial(_open, Path(entry.path)))
+            yield name, Member(entry.stat().st_size, partial(_open, Path(entry.path)))
         else:
             raise _outside(root, name)
 
@@ -89,12 +89,12 @@ def _open(file: Path) -> IO[bytes]:
 
 
 def _checked(
-    path: Path, members: Iterator[tuple[str, Stored]], packed: int | None
-) -> dict[str, Stored]:
+    path: Path, members: Iterator[tuple[str, Member]], packed: int | None
+) -> dict[str, Member]:
     limit = names.MAX_UNPACKED
     if packed is not None:
         limit = min(limit, max(names.PLAUSIBLE, packed * names.MAX_RATIO))
-    found: dict[str, Stored] = {}
+    found: dict[str, Member] = {}
     total = 0
     for given, member in members:
         if not names.stays_inside(given):
@@ -114,8 +114,8 @@ def _checked(
     return found
 
 
-def _unwrapped(members: dict[str, Stored]) -> dict[str, Stored]:
-    """Zipping a folder by hand puts the folder itself into the zip."""
+def _unwrapped(members: dict[str, Member]) -> dict[str, Member]:
+    """The members without the outer folder that zipping by hand adds."""
     folders = {name.partition("/")[0] for name in members}
     if len(folders) == 1 and any(f"{min(folders)}/{root}" in members for root in _ROOTS):
         return {name.partition("/")[2]: member for name, member in members.items()}

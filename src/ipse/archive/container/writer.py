@@ -1,4 +1,4 @@
-"""Writing an archive so that its path holds the old file or the whole new one, never a part."""
+"""The zip writer. Its path holds the old file or the whole new one, never a part."""
 
 import hashlib
 import os
@@ -47,7 +47,7 @@ class Writer:
 
 @contextmanager
 def written(path: Path, password: Password | None) -> Iterator[Writer]:
-    """The file is private to its owner, whatever it replaces."""
+    """A writer for a new archive at this path, which only its owner can read."""
     try:
         target = Path(os.path.realpath(path))
         _check_replaceable(target)
@@ -70,7 +70,7 @@ def written(path: Path, password: Password | None) -> Iterator[Writer]:
 
 
 def _check_replaceable(path: Path) -> None:
-    """A slip of the hand must not cost a persona file or a home."""
+    """Refuse to overwrite anything but an archive or an empty file."""
     if not path.exists():
         return
     if path.is_file():
@@ -84,7 +84,7 @@ def _check_replaceable(path: Path) -> None:
 
 
 def soul_id_in(path: Path) -> object:
-    """Of the archive that an export would replace; None if no readable one is there."""
+    """The agent's id in the archive at this path; None if no readable one is there."""
     try:
         with sources.listed(path) as stored:
             chunks = sources.chunks(path, stored[names.MANIFEST])

@@ -1,4 +1,4 @@
-"""A character card. One that was a card stays as it is, so that no field of it can be lost."""
+"""A character card. A persona that is a card already is copied, so that it loses no field."""
 
 from typing import Any
 

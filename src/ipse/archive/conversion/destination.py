@@ -1,4 +1,4 @@
-"""Writing a conversion: whole or not at all, and over nothing unless asked."""
+"""The output of a conversion. It is written atomically, and overwrites only when asked."""
 
 import os
 import tempfile
@@ -37,7 +37,7 @@ def _create(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Other files in the folder stay, so none of them may be one that a reader would take in."""
+    """Refuse a folder whose other files would be read as a part of the persona."""
     for present in folder.glob("*"):
         if present.name.lower() in PERSONA_FILES and present.name not in files:
             raise InputError(f"{present} would become part of the persona; move it away first.")

@@ -100,7 +100,7 @@ def differences(before: Document, after: Document) -> Iterator[str]:
 
 
 def added_rules(before: Document, after: Document) -> list[str]:
-    """A note, if more is binding than was."""
+    """A note, if the result has hard rules that the original lacked."""
     banned = {*before.persona.voice_markers.forbidden_phrases}
     added = [
         rule

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ipse import persona
+from ipse.archive.container import json_text
 from ipse.persona import Document, png
 from ipse.persona.formats import open_file
 from ipse.persona.macros import USER
@@ -38,7 +39,7 @@ class Original:
 
     @classmethod
     def of(cls, files: Mapping[str, bytes], handle: str, version: int) -> "Original":
-        """From a version's files. No other app reads a file of lessons, so they become text."""
+        """Read a version's files. Its lessons join the text, as no other app reads their file."""
         if len(files) == 1 or persona.LESSONS not in files:
             return cls(files, handle, version)
         own = {name: data for name, data in files.items() if name != persona.LESSONS}
@@ -113,7 +114,4 @@ class Original:
 
 
 def json_file(data: Any) -> bytes:
-    try:
-        return json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n"
-    except UnicodeEncodeError:  # Half a surrogate pair can only be written as an escape.
-        return json.dumps(data, indent=2).encode() + b"\n"
+    return json_text.indented(data) + b"\n"

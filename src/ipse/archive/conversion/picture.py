@@ -1,4 +1,4 @@
-"""Putting a character card into a PNG, whose picture is left as it is."""
+"""A character card as a PNG. The picture itself is left as it is."""
 
 import base64
 import hashlib

@@ -55,7 +55,7 @@ def _soul_file(original: Original, files: dict[str, bytes]) -> str | None:
 
 
 def _manifest(original: Original, files: dict[str, bytes]) -> dict[str, Any]:
-    """Every required field; a manifest that there was keeps its own."""
+    """The manifest, with every required field. An existing one keeps its values."""
     manifest: dict[str, Any] = {
         "specVersion": "0.5",
         "name": original.slug,

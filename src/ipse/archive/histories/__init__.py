@@ -1,1 +1,1 @@
-"""Bringing in a history from ChatGPT, Claude, mem0 or SillyTavern."""
+"""The import of a history from ChatGPT, Claude, mem0 or SillyTavern."""

@@ -44,7 +44,7 @@ class Entry:
     read: int = 0
 
 
-class _Broken(Exception):
+class _UnreadableRest(Exception):
     """Nothing after this point of a file can be read."""
 
 
@@ -89,7 +89,7 @@ def entries(member: Member) -> Iterator[Entry]:
             codec = codec_of(head[: head.rfind(b'"') + 1] or head)
             for number, text in enumerate(_texts(io.TextIOWrapper(raw, codec, "replace")), 1):
                 yield _entry(f"{member.name}, entry {number}", text, raw.tell())
-    except _Broken as error:
+    except _UnreadableRest as error:
         yield Entry(f"{member.name}, from entry {number + 1} on", fault=str(error))
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         fault = f"the zip is damaged ({one_line(str(error))[:80]}); download it again"
@@ -109,13 +109,13 @@ def _texts(file: TextIO) -> Iterator[str]:
     if first == "[":
         yield from _elements(file)
     elif first != "{":
-        raise _Broken("it is not JSON" if first else "it is empty")
+        raise _UnreadableRest("it is not JSON" if first else "it is empty")
     else:
         yield from _objects(first + _within_limit(file.readline(_MAX_ENTRY)), file)
 
 
 def _objects(line: str, file: TextIO) -> Iterator[str]:
-    """One to a line, unless the first line is left open: then the whole file is one."""
+    """The lines of JSON Lines, or the whole file if its first line leaves an object open."""
     if line.rstrip().endswith(("{", "[", ",")):
         yield line + _within_limit(file.read(_MAX_ENTRY))
         return
@@ -126,7 +126,7 @@ def _objects(line: str, file: TextIO) -> Iterator[str]:
 
 
 def _elements(file: TextIO) -> Iterator[str]:
-    """Found by their brackets alone, so that one which is not valid JSON costs no other."""
+    """The text of each element of an array, cut by brackets so that an invalid one spoils none."""
     text, start, at, depth = "", 0, 0, 0
     while True:
         if not depth:
@@ -136,7 +136,7 @@ def _elements(file: TextIO) -> Iterator[str]:
             # As much again each time, or a long string would be scanned over and over.
             more = file.read(max(_CHUNK, len(_within_limit(text[start:]))))
             if not more:
-                raise _Broken("the file is cut off; export it again")
+                raise _UnreadableRest("the file is cut off; export it again")
             text, start, at = text[start:] + more, 0, at - start
         elif not depth and at > start:
             yield text[start:at]
@@ -150,7 +150,7 @@ def _elements(file: TextIO) -> Iterator[str]:
                 start = at
         else:
             if (text[at + 1 :] + file.read(_CHUNK)).strip(_PADDING):
-                raise _Broken("its brackets do not match; export it again")
+                raise _UnreadableRest("its brackets do not match; export it again")
             return
 
 
@@ -161,7 +161,9 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 def _within_limit(text: str) -> str:
     if len(text) >= _MAX_ENTRY:
-        raise _Broken(f"an entry has over {_MAX_ENTRY:,} characters; split it, or give an array")
+        raise _UnreadableRest(
+            f"an entry has over {_MAX_ENTRY:,} characters; split it, or give an array"
+        )
     return text
 
 

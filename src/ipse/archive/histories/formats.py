@@ -30,7 +30,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Chat:
-    """A story is role-play. `is_own` holds if all its replies are this very character's."""
+    """A conversation. `is_story` marks role-play, and `is_own` that this agent gave every reply."""
 
     id: str
     messages: list[Message]
@@ -50,7 +50,7 @@ class Note:
     at: datetime | None
 
 
-def understood(entries: Iterable[Entry], name: str | None) -> Iterator[Entry]:
+def parsed(entries: Iterable[Entry], name: str | None) -> Iterator[Entry]:
     """The entries of one file, each now a Chat, a Note or a fault. `name` is the agent's."""
     tavern: list[Entry] = []
     for entry in (inner for outer in entries for inner in _unwrapped(outer)):
@@ -158,7 +158,7 @@ def _branch(parents: dict[str, Any], last: object, times: dict[str, Any]) -> lis
 
 
 def _mem0(row: dict[str, Any]) -> Note | None:
-    """None if it has expired."""
+    """A memory of mem0's, or None if it has expired."""
     if not isinstance(text := row["memory"], str) or not text.strip():
         raise InputError("its memory is not text")
     user, speaker = row.get("user_id"), row.get("actor_id")
@@ -176,7 +176,7 @@ def _mem0(row: dict[str, Any]) -> Note | None:
 
 
 def _sillytavern(rows: list[dict[str, Any]], name: str | None) -> Chat:
-    """Its messages have no ids, so each is known by its time and its speaker."""
+    """A SillyTavern chat. Its messages have no ids, so each gets one from its time and speaker."""
     lines = [row for row in rows if "mes" in row]
     cast = {str(row.get("name")) for row in lines if read_message(row)[0] == "assistant"}
     is_own = {each.casefold() for each in cast} == {(name or "").casefold()}

@@ -1,4 +1,4 @@
-"""Storing a history, then learning from it in the order that it was said.
+"""The import of a history: its turns are stored, then learned from in the order of time.
 
 Each step is a transaction that also records it as done, so running again takes up the rest.
 """
@@ -18,34 +18,35 @@ from ipse.archive.records.kinds import UNREAD
 from ipse.errors import InputError
 from ipse.memory import fact_store, forget
 from ipse.memory.state import FORGET, LEARN
-from ipse.speaker import NO_SCOPE, OWNER
+from ipse.speaker import OWNER, Speaker
 from ipse.store import conversations, events, ingested, injections, jobs, turns
 from ipse.store.conversations import Thread
 from ipse.store.memories import Namespace
 from ipse.store.turns import Turn
+from ipse.text import hosts
+from ipse.text.reasoning import without_reasoning
 from ipse.turn import after
 
 # Given a step's name, and how much of it is done out of how much.
 Progress = Callable[[str, int, int], None]
 
 _MAX_PROBLEMS = 1000
-# So many entries that mean nothing, with none that does, and the file is of another kind.
-_PATIENCE = 100
+# A file that starts with so many unusable entries is taken to be no history at all.
+_MAX_UNUSABLE = 100
 
 
 @dataclass(frozen=True)
-class Choices:
-    """`from_user` takes only that one of mem0's users, and makes their memories `user`'s."""
+class IngestOptions:
+    """Whose history it is. `from_user` selects one of mem0's users, to become the `speaker`."""
 
-    user: str = OWNER.key
-    scope: str = NO_SCOPE
+    speaker: Speaker = OWNER
     from_user: str | None = None
     again: bool = False
 
 
 @dataclass
-class Report:
-    """`known` were ingested before, and `left_out` had expired or were another user's."""
+class IngestReport:
+    """What was added. `known` entries were there; `left_out` had expired or were not selected."""
 
     conversations: int = 0
     turns: int = 0
@@ -58,22 +59,22 @@ class Report:
     problems: list[str] = field(default_factory=list)
 
 
-def ingest(agent: Agent, path: Path, choices: Choices, progress: Progress) -> Report:
-    report, name, usable = Report(), agent.identity.current().persona.name, 0
+def ingest(agent: Agent, path: Path, options: IngestOptions, progress: Progress) -> IngestReport:
+    report, name, usable = IngestReport(), agent.identity.current().persona.name, 0
     with entries.members(path) as members:
         total, done = sum(member.size for member in members), 0
         for member in members:
-            for entry in formats.understood(entries.entries(member), name):
+            for entry in formats.parsed(entries.entries(member), name):
                 try:
                     if entry.fault:
                         raise InputError(entry.fault)
                     usable += 1
-                    _store(agent, entry.value, choices, report)
+                    _store(agent, entry.value, options, report)
                 except InputError as error:
                     report.failed += 1
                     if report.failed <= _MAX_PROBLEMS:
                         report.problems.append(f"{entry.place}: {str(error).rstrip('.')}.")
-                if not usable and report.failed >= _PATIENCE:
+                if not usable and report.failed >= _MAX_UNUSABLE:
                     break
                 if usable:
                     progress("Reading", done + entry.read, total)
@@ -87,49 +88,47 @@ def ingest(agent: Agent, path: Path, choices: Choices, progress: Progress) -> Re
     return report
 
 
-def _store(agent: Agent, value: Chat | Note | None, choices: Choices, report: Report) -> None:
+def _store(
+    agent: Agent, value: Chat | Note | None, options: IngestOptions, report: IngestReport
+) -> None:
     if isinstance(value, Chat):
-        _store_chat(agent, value, choices, report)
-    elif value and choices.from_user in (None, value.user):
-        _store_note(agent, value, choices, report)
+        _store_chat(agent, value, options, report)
+    elif value and options.from_user in (None, value.user):
+        _store_note(agent, value, options, report)
     else:
         report.left_out += 1
 
 
-def _store_note(agent: Agent, note: Note, choices: Choices, report: Report) -> None:
-    is_chosen = note.user is None or choices.from_user is not None
-    user = choices.user if is_chosen else inputs.identifier(note.user, "its user_id")
-    key = digest(user, "mem0", note.user, note.id)
-    if ingested.is_known(agent.db, agent.id, key) and not choices.again:
+def _store_note(agent: Agent, note: Note, options: IngestOptions, report: IngestReport) -> None:
+    holder = options.speaker
+    if note.user is not None and options.from_user is None:
+        holder = Speaker("user", inputs.identifier(note.user, "its user_id"), holder.scope)
+    key = digest(holder.key, "mem0", note.user, note.id)
+    if ingested.is_known(agent.db, agent.id, key) and not options.again:
         report.known += 1
         return
-    text, namespace = (
-        inputs.text(note.text, "its memory"),
-        Namespace.stored(agent.id, user, choices.scope),
-    )
+    text, namespace = inputs.text(note.text, "its memory"), Namespace(agent.id, holder)
     speaker = note.speaker and inputs.identifier(note.speaker, "its actor_id")
     draft = fact_store.note(
         agent.memory, namespace, text, "remembered", inputs.moment(note.at), speaker
     )
     with agent.db.transaction(synced=False):
-        if ingested.note(agent.db, agent.id, key) or choices.again:
+        if ingested.note(agent.db, agent.id, key) or options.again:
             fact_store.file(agent.memory, draft)
             report.memories += 1
-            report.users[user] += 1
+            report.users[holder.key] += 1
 
 
-def _store_chat(agent: Agent, chat: Chat, choices: Choices, report: Report) -> None:
+def _store_chat(agent: Agent, chat: Chat, options: IngestOptions, report: IngestReport) -> None:
     db, found = agent.db, list(_turns(chat))
-    thread = Thread.stored(
-        agent.id, choices.user, inputs.identifier(chat.id, "its id"), choices.scope
-    )
+    thread = Thread(agent.id, options.speaker, inputs.identifier(chat.id, "its id"))
     added, parent = 0, None
     with db.transaction(synced=False):
         for message_id, turn in found:
             key = digest(thread.user, chat.id, message_id)
             ids = [f"{ingested.PREFIX}{key}{end}" for end in ("", ingested.OWN)]
             stored = next(filter(None, (turns.with_client_id(db, thread, i) for i in ids)), None)
-            if (ingested.note(db, agent.id, key) or choices.again) and not stored:
+            if (ingested.note(db, agent.id, key) or options.again) and not stored:
                 # Nothing is measured: these replies say nothing about this agent's voice.
                 turn = replace(
                     after.redacted(turn),
@@ -168,10 +167,10 @@ def _turns(chat: Chat) -> Iterator[tuple[str, Turn]]:
         )
         if said or reply:
             said, reply = (inputs.text(t, "a message", may_be_empty=True) for t in (said, reply))
-            yield group[0].id, Turn(said, reply, at)
+            yield group[0].id, Turn(hosts.without_envelope(said), without_reasoning(reply), at)
 
 
-def _learn(agent: Agent, report: Report, progress: Progress) -> None:
+def _learn(agent: Agent, report: IngestReport, progress: Progress) -> None:
     total = ingested.queue_in_order(agent.db, agent.id)
     failures = events.counts(agent.db, agent.id).get("failure", 0)
     seen: set[int] = set()

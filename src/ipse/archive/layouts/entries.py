@@ -12,7 +12,7 @@ from ipse.affect import Appraisal, Emotion, is_felt
 from ipse.archive.container import json_text
 from ipse.archive.layouts import times
 from ipse.archive.records import memory, shapes
-from ipse.archive.records.fields import meant_user, written_user
+from ipse.archive.records.fields import stored_user, written_user
 from ipse.archive.records.shapes import flag, list_of, one_of, optional, record, share, text
 from ipse.memory import cognition, records
 from ipse.memory.cognition import Fact
@@ -43,7 +43,7 @@ _SPELLINGS = {
 _marker = {"valence": shapes.number(-1, 1), "arousal": share, "label": text}
 _OPTIONAL: dict[str, tuple[shapes.Check, Any]] = {
     "id": (text, ""),
-    "user_id": (optional(meant_user), None),
+    "user_id": (optional(stored_user), None),
     "created_at": (times.read, None),
     "importance": (shapes.number(1, 10, whole=True), 5),
     "confidence": (share, 1),
@@ -154,7 +154,7 @@ def _free_id(db: Database, soul_id: str, wanted: str) -> str:
 
 
 def _feel(db: Database, stored: Record, valence: float, arousal: float, label: str) -> None:
-    """The moment quotes nothing, because no turn ties it to the memory if that is forgotten."""
+    """Store an entry's feeling without its words, which forgetting could not find again."""
     emotion = _FEELINGS.get(label, "joy" if valence > 0 else "sadness")
     if is_felt(Appraisal(valence, arousal, emotion)):
         where = {"user_id": stored.user_id, "scope": stored.scope, "at": stored.at, "words": ""}

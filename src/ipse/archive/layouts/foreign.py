@@ -1,4 +1,4 @@
-"""Loading an archive that ipse did not write: soul-protocol's, zipped or saved, or the paper's."""
+"""The loader of archives that ipse did not write: soul-protocol's or the paper's."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ from ipse.archive.container import json_text, names, signature
 from ipse.archive.container.reader import Archive
 from ipse.archive.layouts import entries, times, views
 from ipse.archive.records import shapes
-from ipse.archive.records.fields import meant_user
+from ipse.archive.records.fields import stored_user
 from ipse.archive.report import Report
 from ipse.errors import PersonaError
 from ipse.persona import Ocean
@@ -181,7 +181,7 @@ def _of_paper(archive: Archive, member: str) -> Iterator[tuple[int, Any]]:
 
 
 def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
-    """Their one mood and their default bond are the owner's."""
+    """Store each user's bond. soul-protocol's one mood and its default bond go to the owner."""
     if names.SOUL in archive:
         member, soul = names.SOUL, archive.document(names.SOUL)
         state, per_user = mapping(soul.get("state")), soul.get("bonds_per_user")
@@ -200,12 +200,12 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
                 bond=bond["bond_strength"],
                 exchanges=bond["interaction_count"],
             )
-            feelings.set_relationship(db, soul_id, meant_user(user), asdict(relationship))
+            feelings.set_relationship(db, soul_id, stored_user(user), asdict(relationship))
             report.counts["relationships"] += 1
 
 
 def _add_human(db: Database, soul_id: str, human: str, report: Report) -> None:
-    """A sentence that names one user is theirs, so that erasing them takes it. Else the owner's."""
+    """Store each sentence for the one user whom it names, or else for the owner."""
     users = {user.casefold(): user for user in souls.users(db, soul_id)}
     for note in sentences(human):
         named = [users[word] for word in users.keys() & re.findall(r"\w+", note.casefold())]

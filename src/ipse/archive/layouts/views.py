@@ -26,7 +26,7 @@ _EPISODES, _FACTS = 10_000, 1_000
 
 
 def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dict[str, Any]]:
-    """`layers` counts the memories in each. The manifest lacks what belongs to one export."""
+    """Each document by its member's name. `layers` counts the memories in each layer."""
     record, document = souls.get(db, part.soul_id), current(db, part)
     persona, born = document.persona, times.written(record.created_at)
     name = persona.name or record.handle
@@ -121,7 +121,7 @@ def _bond(user: str, state: Relationship, born: str) -> dict[str, Any]:
 
 
 def _evolution(db: Database, part: Part) -> dict[str, Any]:
-    """Pending proposals stay out: soul-protocol would apply one to a trait of its own."""
+    """The decided proposals. soul-protocol would apply a pending one to a trait of its own."""
     mode = souls.settings(db, part.soul_id).get("evolution", "supervised")
     history = [
         {

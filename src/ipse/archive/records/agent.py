@@ -61,7 +61,7 @@ def is_portable(name: str, value: Any) -> bool:
 
 
 def archive_id(part: Part) -> str:
-    """A part is another agent, so that it can never stand in for the whole or replace it."""
+    """The agent's id in an archive. A part has its own, so that it cannot replace the whole."""
     if part.user is None:
         return part.soul_id
     return hashlib.sha256(f"{part.soul_id}\n{part.user}".encode()).hexdigest()[:32]
@@ -106,7 +106,7 @@ def read(archive: Archive) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
-    """Returns the number of persona versions."""
+    """Store the settings and the persona versions, and return the number of versions."""
     given, own = read(archive)
     if held_back := _apply_settings(db, soul_id, given["settings"], report):
         own["settings"] = held_back
@@ -130,7 +130,7 @@ def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
 def _apply_settings(
     db: Database, soul_id: str, given: Mapping[str, Any], report: Report
 ) -> dict[str, Any]:
-    """Returns those that were not applied."""
+    """Store the settings that are safe to obey, and return the others."""
     held_back = {}
     for name, value in given.items():
         try:
@@ -150,7 +150,7 @@ def _apply_settings(
 
 
 def _files(archive: Archive, digests: Mapping[str, str]) -> dict[str, bytes]:
-    """`ipse persona restore` writes these names into a folder."""
+    """A version's files. Names are checked, as `ipse persona restore` writes them to disk."""
     files = {}
     is_folder = len(digests.keys() - {persona.LESSONS}) > 1
     for name, digest in digests.items():
@@ -167,7 +167,7 @@ def _files(archive: Archive, digests: Mapping[str, str]) -> dict[str, bytes]:
 
 
 def _without_owner(files: dict[str, bytes]) -> dict[str, bytes]:
-    """A Letta file also holds what the agent knows of its owner, and their messages."""
+    """The files, with a Letta file cut down to its persona: the rest is about the owner."""
     for name, data in files.items():
         try:
             content = open_file(name, data)[0]

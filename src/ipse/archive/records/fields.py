@@ -1,4 +1,4 @@
-"""Between a record as the format has it and a row as the store has it."""
+"""A record's fields: each one's check, default and column in the store."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -15,11 +15,11 @@ REQUIRED: Any = object()
 
 _RESERVED, _GUEST, _ESCAPED = "ipse:", "ipse:guest:", "ipse:user:"
 _NAMED = {OWNER.key: "ipse:owner", EVERYONE.key: "ipse:everyone"}
-_MEANT = {written: user for user, written in _NAMED.items()}
+_STORED = {written: user for user, written in _NAMED.items()}
 
 
 def written_user(user: str) -> str:
-    """No name that a caller can choose is written like the owner's."""
+    """A stored user as the format writes it. Names that begin `ipse:` are escaped."""
     if user in _NAMED:
         return _NAMED[user]
     if (speaker := Speaker.stored(user)).role == "stranger":
@@ -27,10 +27,10 @@ def written_user(user: str) -> str:
     return _ESCAPED + user if user.startswith(_RESERVED) else user
 
 
-def meant_user(written: Any) -> str:
+def stored_user(written: Any) -> str:
     user = shapes.name(written)
-    if user in _MEANT:
-        return _MEANT[user]
+    if user in _STORED:
+        return _STORED[user]
     if user.startswith(_GUEST):
         return Speaker("stranger", user.removeprefix(_GUEST)).key
     return shapes.name(user.removeprefix(_ESCAPED))
@@ -50,8 +50,8 @@ class Field:
 
 def user(*, may_be_null: bool = False) -> Field:
     if may_be_null:
-        return Field(shapes.optional(meant_user), None, "user_id", written_user)
-    return Field(meant_user, column="user_id", write=written_user)
+        return Field(shapes.optional(stored_user), None, "user_id", written_user)
+    return Field(stored_user, column="user_id", write=written_user)
 
 
 def scope() -> Field:
@@ -127,7 +127,7 @@ def _left_over(given: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
 
 
 def merged(known: dict[str, Any], unknown: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse of `_left_over`. What ipse knows wins."""
+    """A record with its unknown fields put back. A known field is never overwritten."""
     for key, value in unknown.items():
         if key not in known:
             known[key] = value

@@ -99,7 +99,7 @@ def written(db: Database, part: Part, report: Report) -> Iterator[bytes]:
 
 
 def load(loader: Loader) -> None:
-    vectors = _Vectors(loader.archive.chunks(EMBEDDINGS))
+    vectors = _VectorReader(loader.archive.chunks(EMBEDDINGS))
     loader.archive.unread.discard(EMBEDDINGS)
     for number, line in loader.archive.lines(ENTRIES):
         with loader.report.entry(ENTRIES, number):
@@ -112,7 +112,7 @@ def load(loader: Loader) -> None:
 
 
 def add(db: Database, memory: Record, topics: list[str], unknown: Mapping[str, Any]) -> Record:
-    """Store a memory so that what is said later finds it, as `filing.file` would have."""
+    """Store a memory so that what is said later finds it, as `fact_store.file` does."""
     theirs = _theirs(unknown.get(THEIRS))
     if memories.with_id(db, memory.soul_id, memory.id):
         raise ValueError("repeats an earlier one")
@@ -122,7 +122,7 @@ def add(db: Database, memory: Record, topics: list[str], unknown: Mapping[str, A
     return stored
 
 
-def _add(loader: Loader, entry: Any, vectors: "_Vectors") -> None:
+def _add(loader: Loader, entry: Any, vectors: "_VectorReader") -> None:
     given, unknown = FIELDS.read(entry)
     del given["tier"]
     sources, embedding = given.pop("sources"), given.pop("embedding")
@@ -143,8 +143,8 @@ def _add(loader: Loader, entry: Any, vectors: "_Vectors") -> None:
             memories.add_source(loader.db, stored, turn, source["words"])
 
 
-class _Vectors:
-    """Reads forwards only, since the member may be encrypted or deflated."""
+class _VectorReader:
+    """The embeddings, read forwards only, since their member may be encrypted or deflated."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks

@@ -1,4 +1,4 @@
-"""Writing and loading the records of `kinds`. Loading fits their ids in among those of the home."""
+"""The writer and the loader of the records in `kinds`."""
 
 import json
 from collections import defaultdict
@@ -42,7 +42,7 @@ def keep_fields(db: Database, soul_id: str, title: str, fields: Mapping[str, Any
 
 
 class Loader:
-    """Ids stay as they are if the home has not used them, and else all move up by one amount."""
+    """Loads an archive's records. If the home has used their ids, all move up by one amount."""
 
     def __init__(self, db: Database, soul_id: str, archive: Archive, report: Report) -> None:
         self.db, self.soul_id, self.archive, self.report = db, soul_id, archive, report

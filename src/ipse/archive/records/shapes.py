@@ -8,11 +8,11 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
+from ipse import inputs
 from ipse.archive.container.json_text import shallow
 
 Check = Callable[[Any], Any]
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_IN_NAMES = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LONGEST_NAME = 1000
 
@@ -20,7 +20,7 @@ _LONGEST_NAME = 1000
 def text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be a string")
-    return _UNSTORABLE.sub("\ufffd", value)
+    return inputs.storable(value)
 
 
 def words(value: Any) -> str:

@@ -24,8 +24,8 @@ class Evidence:
     valid_until: float = math.inf
 
 
-class Supply:
-    """Reads again whenever the file or the store has changed."""
+class EvidenceSource:
+    """A gateway's results, which are read again whenever the file or the store has changed."""
 
     def __init__(self, given: Given | Agent, trust: Sequence[str]) -> None:
         self._given = given

@@ -13,7 +13,7 @@ from ipse.errors import InputError, IpseError
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.gateway import risk
 from ipse.fidelity.gateway.escalation import Escalation, OnEscalate
-from ipse.fidelity.gateway.evidence import Given, Supply
+from ipse.fidelity.gateway.evidence import EvidenceSource, Given
 from ipse.fidelity.gateway.reprober import Reprober
 from ipse.fidelity.gateway.trust_level import PRESETS, Standing, standing
 from ipse.guard import policy as policies
@@ -80,7 +80,7 @@ class Gateway:
         if on_escalate and (not callable(on_escalate) or inspect.iscoroutinefunction(on_escalate)):
             raise InputError("on_escalate must be a plain function of one argument.")
         given: Any = stored or source
-        self._supply = Supply(given, _texts("trust", trust))
+        self._source = EvidenceSource(given, _texts("trust", trust))
         self._escalation = Escalation(self._tell, on_escalate, webhook)
         self._reprober = None if reprobe_hours is None else self._reprobing(stored, reprobe_hours)
         if self._reprober:
@@ -130,7 +130,7 @@ class Gateway:
             if agent := self._agent:
                 agent.identity.current()
                 version = souls.latest_version(agent.db, agent.id)
-            evidence = self._supply.current()
+            evidence = self._source.current()
         except IpseError as error:
             if self._fault != str(error):
                 self._fault = str(error)
@@ -183,7 +183,7 @@ class Gateway:
 
 def summary(gateway: Gateway) -> str:
     """What each model may do now, in one line."""
-    models = dict.fromkeys(min(run.models) for run in gateway._supply.current().runs)
+    models = dict.fromkeys(min(run.models) for run in gateway._source.current().runs)
     standings = {model: gateway._standing(model) for model in models}
     measured = [f"{model} may use {now.tools} ({now.why})" for model, now in standings.items()]
     others = (
