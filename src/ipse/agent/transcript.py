@@ -37,3 +37,8 @@ def whole(agent: Agent, speaker: Speaker, conversation: str) -> list[Turn]:
 def has_session(agent: Agent, session: str) -> bool:
     """Whether a request that named this client session has been relayed."""
     return conversations.with_alias(agent.db, agent.id, f"session:{session}") is not None
+
+
+def of_response(agent: Agent, response_id: str) -> Thread | None:
+    """The conversation in which an upstream gave the response with this id."""
+    return conversations.with_alias(agent.db, agent.id, f"response:{response_id}")

@@ -13,6 +13,7 @@ from ipse.errors import InputError, ModelError
 from ipse.soul import Soul
 from ipse.speaker import Speaker, User
 from ipse.turn.conversation import Conversation
+from ipse.turn.interactive import InteractiveConversation
 
 try:
     import readline
@@ -50,8 +51,13 @@ def chat(
             terminal.tell(warning)
         if resume and not conversation:
             conversation = transcript.latest(agent, Speaker.of(user, scope))
-        talk = soul.conversation(
-            user=user, id=conversation, scope=scope, off_the_record=off_the_record
+        talk = InteractiveConversation(
+            agent,
+            model=None,
+            user=user,
+            id=conversation,
+            scope=scope,
+            off_the_record=off_the_record,
         )
         if sys.stdin.isatty():
             _converse(talk, soul)
@@ -61,14 +67,14 @@ def chat(
                     _take_turn(talk, said)
 
 
-def _converse(talk: Conversation, soul: Soul) -> None:
+def _converse(talk: InteractiveConversation, soul: Soul) -> None:
     if readline:
         # So that several pasted lines are one message.
         readline.parse_and_bind("set enable-bracketed-paste on")
     terminal.hint("Getting ready...")
-    talk._warm_up()
+    talk.warm_up()
     terminal.hint(_KEYS)
-    if greeting := talk._greet():
+    if greeting := talk.greet():
         terminal.show(f"{_label(soul)}{greeting}")
     answered = False
     while (said := _ask()) not in ("/quit", "/exit"):

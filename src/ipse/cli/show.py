@@ -9,9 +9,9 @@ import click
 from ipse import inputs
 from ipse.cli import options, terminal
 from ipse.context import tokens
-from ipse.soul import Soul
 from ipse.speaker import User
 from ipse.turn import details
+from ipse.turn.interactive import InteractiveConversation
 
 
 @click.command()
@@ -74,9 +74,11 @@ def prompt(
     **settings: Any,
 ) -> None:
     """Show the messages that `ipse chat` would send for MESSAGE. No chat model is called."""
-    with Soul.open(source, **settings) as soul:
-        talk = soul.conversation(user=user, id=conversation, scope=scope)
-        request, window = talk._preview(inputs.text(message, "MESSAGE"))
+    with options.open_agent(source, **settings) as agent:
+        talk = InteractiveConversation(
+            agent, user=user, id=conversation, model=None, scope=scope, off_the_record=False
+        )
+        request, window = talk.preview(inputs.text(message, "MESSAGE"))
     if as_json:
         terminal.show_json(request.messages)
     else:

@@ -6,11 +6,11 @@ All callers share one account upstream, which would hand any stored response to 
 import re
 from collections.abc import Sequence
 
+from ipse.agent import transcript
 from ipse.server.access import Grant
 from ipse.server.request_checks import RefusalError
 from ipse.server.served import ServedAgent
 from ipse.speaker import Speaker
-from ipse.store import conversations
 from ipse.turn.callers import Caller
 from ipse.wire.values import Json
 
@@ -54,8 +54,7 @@ def _is_reference(item: object) -> bool:
 
 
 def _user_of(agents: Sequence[ServedAgent], response_id: str) -> Speaker | None:
-    alias = f"response:{response_id}"
-    found = (conversations.with_alias(m.agent.db, m.agent.id, alias) for m in agents)
+    found = (transcript.of_response(served.agent, response_id) for served in agents)
     return next((thread.speaker for thread in found if thread), None)
 
 

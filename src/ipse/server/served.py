@@ -13,7 +13,6 @@ from ipse.models.address import Address, parse_upstream
 from ipse.models.embedded import EmbeddedModel
 from ipse.models.endpoint import Endpoint
 from ipse.server.request_checks import RefusalError
-from ipse.store import souls
 from ipse.wire.content import SYSTEM_ROLES, text_of
 
 # With no window to go by, the upstream is left to judge a request's length.
@@ -38,7 +37,7 @@ class Target:
 class ServedAgent:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self.name = souls.get(agent.db, agent.id).handle
+        self.name = agent.handle
         self.failures = 0
         self.gateway: Gateway | None = None
         self._windows: dict[str | None, tuple[int | None, int]] = {}

@@ -8,16 +8,15 @@ from typing import Any
 
 from ipse import inputs
 from ipse.agent.agent import Agent
-from ipse.context import history, markup, pinned
+from ipse.context import history, markup
 from ipse.drift.reading import Reading
 from ipse.errors import InputError
-from ipse.note import Kind, Note
 from ipse.speaker import Speaker, User
-from ipse.store import injections, turns
+from ipse.store import injections
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
 from ipse.text import hosts
-from ipse.turn import after, before, placement
+from ipse.turn import after, placement
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.callers import Caller
 from ipse.turn.driver import Attempt, Driver
@@ -114,27 +113,6 @@ class Conversation:
     @cached_property
     def _own_model(self) -> OwnModel:
         return OwnModel(self._agent, self._caller, self._model)
-
-    def _preview(self, said: str) -> tuple[before.Request, int]:
-        """What `say` would send, and for what size of window."""
-        own = self._own_model
-        return own.preview(said), own.window(own.model)
-
-    def _warm_up(self) -> None:
-        """Fetch and load the models, and let the embedded one read the persona, ahead of need."""
-        self._agent.embedder.embed(["ready"])
-        if not self._agent.settings.upstream:
-            own = self._own_model
-            own.preload(own.model, own.preview("Hi"))
-
-    def _greet(self) -> str:
-        """A card's first message, if nothing was said yet. The model is told that it said it."""
-        greeting = pinned.address(self._agent.identity.current().greeting, self._thread.user)
-        if not greeting or turns.head(self._chat.db, self._chat.thread):
-            return ""
-        # As a note, because many chat templates refuse a history that the assistant opens.
-        self._own_model.opening = [Note(Kind.LORE, f"You opened with: {greeting}", "the greeting")]
-        return greeting
 
     def _answer(self, text: str, *, streams: bool) -> Generator[str, None, None]:
         # Checked now, and not when the first piece is asked for.

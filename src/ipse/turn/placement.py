@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ipse import inputs
+from ipse.agent import transcript
 from ipse.agent.agent import Agent
 from ipse.context import history
 from ipse.context.history import History
@@ -69,7 +70,7 @@ def place(
 
 def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) -> Found:
     if caller.follows:
-        known = conversations.with_alias(agent.db, agent.id, f"response:{caller.follows}")
+        known = transcript.of_response(agent, caller.follows)
         if known and recognition.named(like, known.id) == known:
             return Found(known)
     if not caller.conversation:

@@ -89,7 +89,7 @@ class Call:
         response, _ = self.response
         if isinstance(body := plain(response), dict) and (changed := self._delivery.whole(body)):
             original, response = response, type(response).construct(**changed)
-            response._request_id = getattr(original, "_request_id", None)
+            response._request_id = getattr(original, "_request_id", None)  # noqa: SLF001
         self.record()
         return response
 

@@ -44,7 +44,7 @@ def wrap(
         raise InputError(f"soul must be a Soul, not {type(soul).__name__}; use Soul.open(...).")
     caller = Caller(Speaker.of(user, scope), None if id is None else inputs.identifier(id, "id"))
     # Wrapping twice would send one user's notes with another's messages.
-    original: Any = client._ipse_original if isinstance(client, StandIn) else client
+    original: Any = client._ipse_original if isinstance(client, StandIn) else client  # noqa: SLF001
     is_openai = hasattr(getattr(original, "chat", None), "completions")
     if not is_openai and not hasattr(getattr(original, "messages", None), "create"):
         raise InputError(
