@@ -77,7 +77,7 @@ def appraise_with(text: str, model: Model, encoder: Encoder | None) -> Appraisal
     if not isinstance(text, str):
         raise InputError(f"Only text can be appraised, not {type(text).__name__}: pass a str.")
     cleaned = words.clean(text)
-    if is_foreign(cleaned):
+    if is_foreign(cleaned, model.vocabulary):
         cleaned = words.clean(words.emoji_in(text))
     if not words.says_something(cleaned):
         return _NEUTRAL
@@ -125,7 +125,7 @@ def _with_event(fitted: Appraisal, certainty: float, event: Appraisal) -> Apprai
 
 
 def _with_stated(inferred: Appraisal, stated: Appraisal) -> Appraisal:
-    """What people say they feel outranks a guess, which may only deepen it."""
+    """The stated feeling, made stronger if the inferred one agrees with it."""
     if stated.valence * inferred.valence > 0:
         deeper = max(stated.valence, inferred.valence, key=abs)
         return replace(stated, valence=(stated.valence + deeper) / 2)

@@ -36,7 +36,7 @@ def _essential(section: Section, known: str) -> str:
 
 
 def _without(text: str, known: str) -> str:
-    """Headings and lead-ins stay with any line that does, since they may carry its negation."""
+    """The lines not in `known`, with headings and lead-ins, which may carry their negation."""
     missing = [line for line in _lines(text) if not _holds(known, line)]
     if len(missing) == len(_lines(text)):
         return text if missing or not _holds(known, text) else ""
@@ -53,7 +53,7 @@ def _leads(line: str) -> bool:
 
 
 def _holds(known: str, line: str) -> bool:
-    """A card's client fills in {{user}} and labels fields in its own way."""
+    """Whether `known` has the line, whatever its label or its value for {{user}}."""
     forms = [line, *(rest for rest in [_LABEL.sub("", line)] if len(rest) >= _TELLING)]
     return any(all(_plain(piece) in known for piece in form.split("{{user}}")) for form in forms)
 

@@ -125,7 +125,7 @@ def _candidates(earlier: str, turns: Sequence[Said]) -> list[_Sentence]:
 
 
 def _filled(ranked: Mapping[_Sentence, Sequence[_Sentence]], room: int) -> set[_Sentence]:
-    """However much the agent talks, it has only half of the room until the user has had theirs."""
+    """The best passages that fit. The agent's get half of the room, then what the user's leave."""
     chosen: set[_Sentence] = set()
     begun: set[int] = set()
     covered: set[str] = set()
@@ -143,7 +143,7 @@ def _filled(ranked: Mapping[_Sentence, Sequence[_Sentence]], room: int) -> set[_
 
 
 def _labelled(line: str) -> tuple[str, str]:
-    """A summary from an earlier release may hold lines with no label."""
+    """A line's label and text. A summary from an earlier release may hold unlabelled lines."""
     label = next(label for label in (USER, AGENT, "") if line.startswith(label))
     return label, line.removeprefix(label)
 

@@ -1,4 +1,4 @@
-"""Which aspects of the voice the user has given the agent leave to change."""
+"""The aspects of the voice that go unchecked because the user asked for a change."""
 
 import re
 from collections.abc import Collection

@@ -101,7 +101,7 @@ def most_needed(persona: Persona, runs: Mapping[str, int]) -> list[str]:
 
 
 def _checkable(persona: Persona) -> list[_Mannerism]:
-    """One that is checked as a hard rule is not checked twice."""
+    """The mannerisms that a program can check, less those checked as hard rules."""
     ruled = [rule.rule for rule in persona.hard_rules if _demands_something(rule.rule)]
     unruled = (s for s in persona.voice_markers.mannerisms if not any(s in r for r in ruled))
     return list(filter(None, map(_read, unruled)))
@@ -138,6 +138,6 @@ def _terms(affirmed: str, outside: str) -> Sequence[str]:
 
 
 def _shared_opening(terms: list[str]) -> list[str]:
-    """As in "Ogg think" and "Ogg like", which are two cases of "Ogg"."""
+    """The terms, or the first word that they share: "Ogg" for "Ogg think" and "Ogg like"."""
     openings = {term.split()[0] for term in terms}
     return list(openings) if len(terms) > 1 and len(openings) == 1 else terms

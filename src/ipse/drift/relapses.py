@@ -1,4 +1,4 @@
-"""Reminding a model ahead of a slip, once it has shown that it will slip again.
+"""When to send a reminder in advance to a model that keeps repeating a slip.
 
 A correction can only follow a reply that was out of character. A model that holds the persona
 never pays for more than that; one that keeps losing it is reminded for longer after each relapse.

@@ -124,7 +124,7 @@ def _flatten(text: str) -> Iterator[Block]:
 
 
 def _is_ruled_off(opener: Token, content: str) -> bool:
-    """A sentence with --- under it is a heading to Markdown, but not to its writer."""
+    """Whether a heading is only a sentence with a --- rule under it."""
     return opener.markup == "-" and (len(content) > 40 or "\n" in content or content[-1:] in ".。")
 
 

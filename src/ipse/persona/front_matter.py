@@ -89,7 +89,7 @@ def _many(read: _Reader) -> _Reader:
 
 
 def _sentence(key: str, value: object) -> str:
-    """YAML takes an unquoted "Prices: never quote them" for a mapping."""
+    """A value as text, even where YAML took "Prices: never quote them" for a mapping."""
     if isinstance(value, dict) and len(value) == 1:
         [(label, rest)] = value.items()
         return f"{_text(key, label)}: {_text(key, rest)}"

@@ -63,7 +63,7 @@ _SCALES = {
 
 
 def ocean_guidance(ocean: Ocean) -> list[str]:
-    """The most marked trait comes last, where a small model heeds it most.
+    """The Big Five in words, with the most marked last, where a small model heeds it most.
 
     Strong anxiety comes after even that: a model's own cheer drowns it anywhere else.
     """

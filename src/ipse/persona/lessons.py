@@ -17,7 +17,7 @@ Lessons you have learned. Follow them in every reply:
 
 
 def with_lessons(document: Document, data: bytes) -> Document:
-    """Lessons come last, where a small model heeds them most.
+    """The document with its lessons added last, where a small model heeds them most.
 
     Nothing is inferred from them, so no lesson can add a hard rule or a value, or change one.
     """

@@ -82,7 +82,7 @@ def _keys(value: object, name: str) -> tuple[str, ...]:
 
 
 def _is_pattern(key: str, entry: LoreEntry) -> bool:
-    """Some editors set use_regex on every entry, so a key of plain words stays plain words."""
+    """Whether a key is a regular expression. Some editors set use_regex on plain words too."""
     return bool(_SLASHED.fullmatch(key) or (entry.use_regex and re.search(r"[\\|*+?\[(^${]", key)))
 
 

@@ -143,7 +143,7 @@ def _samples(blocks: Sequence[Block], name: str | None) -> Iterator[str]:
 
 
 def _is_agents_label(label: str, name: str) -> bool:
-    """A part of its name will do, but Q is not short for Quinn."""
+    """Whether a dialogue label stands for the agent. A part of its name does, but Q does not."""
     is_short = label in name and not cues.USER_SPEAKER.fullmatch(label)
     return bool(label and (label == name or is_short or cues.AGENT_SPEAKER.fullmatch(label)))
 

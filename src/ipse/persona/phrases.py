@@ -15,7 +15,7 @@ _SLOT = re.compile(r"[\[\]<>{}`]|\b[XYZ]\b|\w(?:\.\.\.|…) ?\w")
 
 
 def forbidden_phrases(block: Block) -> Iterator[str]:
-    """Only outright bans count: a phrase listed wrongly raises false alarms on good replies."""
+    """The phrases that a block bans outright. Listing one wrongly would raise false alarms."""
     if block.kind in ("code", "heading") or block.is_example:
         return
     if any(map(cues.SCOPE.match, (block.lead, *block.headings[-1:]))):
@@ -113,7 +113,7 @@ def _ends_on_speech(text: str) -> bool:
 
 
 def _capitalised(sentence: str) -> list[str]:
-    """Capitals can stand in for quotation marks: Never open with Sure, Of course, or Gladly."""
+    """Phrases marked by capitals: Never open with Sure, Of course, or Gladly."""
     match = _UNQUOTED_BAN.fullmatch(sentence)
     phrases = re.split(r", (?:or )?| or ", match[1].rstrip(".")) if match else []
     if len(phrases) < 2 or not all(phrase[:1].isupper() for phrase in phrases):

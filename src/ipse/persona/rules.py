@@ -134,7 +134,7 @@ def _orders(text: str, *, leniently: bool = False, bare_bans: bool = False) -> I
 
 
 def _buried_orders(run_on: str) -> Iterator[str]:
-    """In text with no stops, nothing marks where an order ends; its opening has to do."""
+    """The orders in text with no stops, found by their opening words."""
     for part in re.split(f"{_UNMARKED_START}|[;；] ?", run_on):
         opening = _opening(part, _PLAIN_SENTENCE)
         if _is_order(opening):

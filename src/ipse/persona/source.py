@@ -36,7 +36,7 @@ class Source:
 
 
 def mapping(value: object) -> dict[str, Any]:
-    """Exported files stray from their specs, so a field of the wrong type counts as absent."""
+    """The value if it is a mapping, else an empty one: exported files stray from their specs."""
     return value if isinstance(value, dict) else {}
 
 

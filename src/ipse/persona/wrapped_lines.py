@@ -62,7 +62,7 @@ def _starts_anew(previous: str, line: Line) -> bool:
 
 
 def _breaks_run_on(previous: str, line: Line) -> bool:
-    """No sentence is this long, so here a line goes on only where it was plainly wrapped."""
+    """Whether a line starts anew in a paragraph too long to be one sentence."""
     if _dangles(previous):
         return line.text[:1].isupper() and _opens_order(line.text)
     is_full = 40 < len(previous) < 130 and line.text[:1].islower()

@@ -5,6 +5,7 @@ A wrong answer can tell a model to change language, so a short or mixed text get
 
 import re
 from collections import Counter
+from collections.abc import Container
 from functools import cache
 from typing import Any
 
@@ -56,16 +57,23 @@ _SAMPLE = 1_500  # characters
 _FEWEST_WORDS = 5
 _AFTER_LATIN = "\u0370"
 _SURE, _RULED_OUT = 0.8, 0.02
-# A text is foreign if another language is so likely, and so many times likelier than English.
-_LIKELY, _LIKELIER = 0.1, 3
+# A short text is foreign if another language has this chance, and is so much likelier than English.
+# Rare languages score high on stray English words, so they need more.
+_LIKELY, _LIKELY_IF_RARE, _LIKELIER = 0.1, 0.4, 3
 
 # Two Chinese or Japanese characters make about a word, as do four of Thai.
 _WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,4}"
     r"|(?:[^\W\d_\u3040-\u30ff\u3400-\u9fff]|[\u0900-\u0dff])+"
 )
-_ALSO_FOREIGN = "a ah all also am an as at do for had has he her in is me no of ok on or so to was"
-_ONLY_ENGLISH = STOP_WORDS - {*_ALSO_FOREIGN.split(), "i", "we", "will", "haha", "lol"}
+_NAME = re.compile(r"(?<=[^.!?] )[A-ZÀ-Þ][^\W\d_]+")
+_ALSO_FOREIGN = """
+    a ah all also am an as at bye do for had haha has he hello her hey hi hmm i in is lol me no of
+    oh ok okay on or over so to was we will wow
+"""
+_ONLY_ENGLISH = STOP_WORDS - set(_ALSO_FOREIGN.split())
+# Shares of such words. English has about a third, so a tenth in another language is a mixture.
+_PLAINLY_ENGLISH, _PARTLY_ENGLISH = 0.25, 0.1
 
 
 def language_of(text: str) -> str | None:
@@ -82,23 +90,39 @@ def is_written_in(text: str, language: str) -> bool | None:
     return chances[language] >= _SURE
 
 
-def is_foreign(text: str) -> bool:
-    """Whether even a short text shows signs of not being English. One Latin word shows none."""
+def is_foreign(text: str, english: Container[str] = STOP_WORDS) -> bool:
+    """Whether even a short text shows signs of not being English.
+
+    One Latin word shows none, and neither do words that are all known to be `english`.
+    """
     sample, words = _read(text)
-    if _english_words(words) * 4 >= len(words) or (len(words) == 1 and words[0] < _AFTER_LATIN):
+    if all(word in english for word in words) or (len(words) == 1 and words[0] < _AFTER_LATIN):
         return False
+    if _english_share(words) >= _PLAINLY_ENGLISH or not _seems_foreign(sample):
+        return False
+    # In "I am José Núñez" only the name is foreign.
+    rest, words = _read(_NAME.sub("", text[:_SAMPLE]))
+    return rest == sample or len(words) < 2 or _seems_foreign(rest)
+
+
+def _seems_foreign(sample: str) -> bool:
     chances = _chances(sample)
-    return max(chances.values()) > max(_LIKELY, _LIKELIER * chances["English"])
+    least = _LIKELIER * chances["English"]
+    return any(
+        chance > max(least, _LIKELY if name in _LABELS else _LIKELY_IF_RARE)
+        for name, chance in chances.items()
+    )
 
 
 def _chances_if_long(text: str) -> Counter[str]:
     sample, words = _read(text)
     if len(words) < _FEWEST_WORDS:
         return Counter()
-    # The model takes 0.6 s to load and holds 75 MB, which plain English need not cost.
-    if _english_words(words) * 4 >= len(words):
+    # The model is slow to load and large, which plain English need not cost.
+    if (share := _english_share(words)) >= _PLAINLY_ENGLISH:
         return Counter(English=1)
-    return _chances(sample)
+    chances = _chances(sample)
+    return Counter() if share >= _PARTLY_ENGLISH and chances["English"] < _SURE else chances
 
 
 def _read(text: str) -> tuple[str, list[str]]:
@@ -106,8 +130,8 @@ def _read(text: str) -> tuple[str, list[str]]:
     return sample, _WORD.findall(sample)
 
 
-def _english_words(words: list[str]) -> int:
-    return sum(word in _ONLY_ENGLISH for word in words)
+def _english_share(words: list[str]) -> float:
+    return sum(word in _ONLY_ENGLISH for word in words) / len(words)
 
 
 def _chances(sample: str) -> Counter[str]:

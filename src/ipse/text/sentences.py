@@ -14,10 +14,10 @@ _LINE = re.compile(r"[^\n\r]+")
 
 # sentencex is made for edited prose. In chat, "me." is not Maine, "!!" ends a sentence even before
 # a small letter, and a smiley opens no bracket. It is shown a copy in which these are plain.
-_ABBREVIATIONS = "dr|mrs?|ms|prof|st|mt|vs|etc|approx|incl|cf|al|bzw|sra?"
-_LAST_WORD = re.compile(rf"(?<![\w.])(?!(?:{_ABBREVIATIONS})\.)(?:[a-z]{{2,}}+|No)\.(?= \D)")
+_ABBREVIATION = re.compile("dr|mrs?|ms|prof|st|mt|vs|etc|approx|incl|cf|al|bzw|sra?")
+_LAST_WORD = re.compile(r"(?<![\w.])([a-z]{2,}+|No)(?=\. \D)")
 _MISREAD = re.compile(
-    r"[!?](?=[!?])|(?<=[:;])[()]|(?<=[:;]-)[()]|(?:(?<=approx)|(?<=max))\.(?= \d)"
+    r"!(?=[!?])|\?(?=[!?])|[()](?<=[:;].)|[()](?<=[:;]-.)|\.(?<=approx\.)|\.(?<=max\.)(?= \d)"
     "|[\ud800-\udfff]"  # It takes only what UTF-8 can hold.
 )
 _CLOSERS = re.compile(r"(?:(?<=\S)[*_~\"'”’»)\]」』]++(?!\w))?")
@@ -55,7 +55,8 @@ def spans(
 def _ends(text: str, start: int, line_end: int, in_quotes: bool) -> list[int]:
     """The ends of the next few sentences."""
     stop = _at_a_space(text, start, line_end, _STRETCH)
-    ends, at = [], start
+    ends: list[int] = []
+    at = start
     shown = _as_prose(text[start:stop])
     for piece in sentencex.segment("en", _QUOTE.sub("*", shown) if in_quotes else shown)[:-1]:
         at += len(piece)
@@ -71,8 +72,12 @@ def _ends(text: str, start: int, line_end: int, in_quotes: bool) -> list[int]:
 
 
 def _as_prose(text: str) -> str:
-    text = _LAST_WORD.sub(lambda word: "x" * (len(word[0]) - 1) + ".", text)
+    text = _LAST_WORD.sub(_as_plain_word, text) if ". " in text else text
     return _MISREAD.sub("x", text)
+
+
+def _as_plain_word(word: re.Match[str]) -> str:
+    return word[0] if _ABBREVIATION.fullmatch(word[0]) else "x" * len(word[0])
 
 
 def _at_a_space(text: str, start: int, end: int, longest: int) -> int:

@@ -1,4 +1,4 @@
-"""How often assistants in general show each mark, and so what another voice might be like."""
+"""How often assistants in general show each mark: the prior for any other voice."""
 
 import json
 import zlib

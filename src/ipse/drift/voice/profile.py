@@ -1,4 +1,4 @@
-"""What the samples say about a voice, and how much a reply says against it."""
+"""A voice's profile, fitted to its samples, and a reply's score against it."""
 
 import statistics
 from collections import Counter

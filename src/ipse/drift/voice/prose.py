@@ -39,7 +39,10 @@ class Line:
 
     @cached_property
     def sentences(self) -> list[list[str]]:
-        """The words of each sentence, as written."""
+        """The words between one stop and the next, as written.
+
+        Stored voices and the background were measured so, and not by `ipse.text.sentences`.
+        """
         found: list[list[str]] = [[]]
         for word, sign in self.tokens:
             if word:

@@ -1,4 +1,4 @@
-"""A learned voice, and the two ways to follow a conversation with it."""
+"""A learned voice, with `Watch` and `step` to check a conversation against it."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Words that carry manner and no subject."""
+"""The voice model's tokens and function words. Stored voices depend on both."""
 
 import re
 

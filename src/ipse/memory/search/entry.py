@@ -1,4 +1,4 @@
-"""What goes into the index, and what comes out."""
+"""The index's entries and search hits."""
 
 import re
 from dataclasses import dataclass

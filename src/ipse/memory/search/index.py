@@ -1,4 +1,4 @@
-"""The index's front door."""
+"""The search index over one user's memories."""
 
 from collections.abc import Iterable
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Rows as turns of a conversation, which lend their match to the turns around them."""
+"""Scores that a row gains from the matching turns next to it in its conversation."""
 
 import numpy as np
 

@@ -160,7 +160,7 @@ def _dated(table: Table, query: Query, now: float) -> Floats:
 def _standing(
     table: Table, rows: Rows, query: Query, in_dialogue: Mask, now: float
 ) -> dict[str, Floats]:
-    """What speaks for or against each row, whatever it matches."""
+    """The part of each row's score that does not depend on how well it matches."""
     cues = table["cues"][rows]
     chatter = _THIN * np.maximum(1 - table["length"][rows] / _FULL_LENGTH, 0) + _ABOUT_LISTENER * (
         cues & entry.ABOUT_LISTENER > 0

@@ -1,4 +1,4 @@
-"""Whether a match bears on a query at all, which its rank cannot say."""
+"""Whether a match is relevant to a query at all, whatever its rank."""
 
 import math
 
@@ -17,7 +17,7 @@ _PART_OF_BEST = 0.6
 
 
 def relevant(query: Query, match: Match, background: float, memories: int, trivial: Mask) -> Mask:
-    """A trivial row sets no bar for the others: nothing is as like a question as another one."""
+    """Which rows are relevant. Trivial rows do not raise the threshold, as questions look alike."""
     if query.is_small_talk:
         return np.zeros(len(match.cosines), np.bool_)
     # The best of many unrelated memories scores more than the best of a few.

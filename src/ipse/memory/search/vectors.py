@@ -83,7 +83,7 @@ class Vectors:
         return rough
 
     def background(self, unit: Floats) -> float:
-        """The cosine of a typical row: what this query scores for no good reason."""
+        """The cosine of a typical row: the query's score against unrelated text."""
         return max(0.0, float((self._sum * unit).sum()) / (self._count + _UNSEEN_ROWS))
 
     def _tally(self, rows: Rows, sign: int) -> None:
