@@ -11,6 +11,7 @@ from collections.abc import Callable
 import sentencex
 
 from benchmarks.harness import data, figures, options
+from benchmarks.instruments.rules import share
 from ipse.text.language import is_foreign, language_of
 from ipse.text.sentences import sentences
 
@@ -21,10 +22,6 @@ def whole(split: Callable[[str], list[str]], texts: list[str]) -> str:
         found = {part.strip() for part in split(" ".join(texts[start : start + 4]))}
         count += sum(text in found for text in texts[start : start + 4])
     return share(count, len(texts))
-
-
-def share(count: int, total: int) -> str:
-    return f"{count}/{total}, {count / max(total, 1):.1%}"
 
 
 def main(argv: list[str]) -> None:

@@ -48,7 +48,15 @@ def test_a_language_with_no_name_here_is_not_taken_for_its_neighbour():
 
 @pytest.mark.parametrize(
     "text",
-    ["soy vegana", "tengo asma", "hey, ich heiße Jo", "Llámame Ana", "Nein, niemals.", "好的"],
+    [
+        "soy vegana",
+        "tengo asma",
+        "hey, ich heiße Jo",
+        "Llámame Ana",
+        "Nein, niemals.",
+        "好的",
+        "я очень люблю the Beatles",
+    ],
 )
 def test_a_few_words_can_be_foreign(text):
     assert is_foreign(text)
@@ -56,7 +64,10 @@ def test_a_few_words_can_be_foreign(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "No.", "vegan btw", "nurse, 34, Leeds", "I am José Álvarez Núñez", "I love São Paulo"],
+    [
+        *("", "No.", "vegan btw", "nurse, 34, Leeds", "Dinner at José Núñez", "I live in Quito."),
+        *("i live in rio de janeiro", "call me siobhán", "my sister is in guadalajara"),
+    ],
 )
 def test_terse_english_and_foreign_names_are_not(text):
     assert not is_foreign(text)

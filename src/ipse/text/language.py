@@ -72,8 +72,10 @@ _ALSO_FOREIGN = """
     oh ok okay on or over so to was we will wow
 """
 _ONLY_ENGLISH = STOP_WORDS - set(_ALSO_FOREIGN.split())
-# Shares of such words. English has about a third, so a tenth in another language is a mixture.
+# Shares of those words. English has about a third, so a tenth in another language is a mixture.
 _PLAINLY_ENGLISH, _PARTLY_ENGLISH = 0.25, 0.1
+_ENGLISH_OPENERS = ("i", "im", "we", "call")
+_FEW_WORDS = 7
 
 
 def language_of(text: str) -> str | None:
@@ -98,11 +100,18 @@ def is_foreign(text: str, english: Container[str] = STOP_WORDS) -> bool:
     sample, words = _read(text)
     if all(word in english for word in words) or (len(words) == 1 and words[0] < _AFTER_LATIN):
         return False
-    if _english_share(words) >= _PLAINLY_ENGLISH or not _seems_foreign(sample):
+    if _is_marked_english(words) or not _seems_foreign(sample):
         return False
     # In "I am José Núñez" only the name is foreign.
     rest, words = _read(_NAME.sub("", text[:_SAMPLE]))
     return rest == sample or len(words) < 2 or _seems_foreign(rest)
+
+
+def _is_marked_english(words: list[str]) -> bool:
+    """In a few words one name sways the model, as in "i live in quito", so their frame decides."""
+    if len(words) <= _FEW_WORDS and max(words) < _AFTER_LATIN:
+        return words[0] in _ENGLISH_OPENERS or _english_share(words) > 0
+    return _english_share(words) >= _PLAINLY_ENGLISH
 
 
 def _seems_foreign(sample: str) -> bool:
