@@ -70,6 +70,18 @@ def test_encodings(encoding):
     assert read(f"\x1b[1m{text}\x1b[0m") == read(text)
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'{"name": "Ida",\n"personality": "dry",\n}', r"line \d: .*comma"),
+        (b"# Ida\n\nA dry\0 wit.", r"line 3 has the control character '\\x00'"),
+    ],
+)
+def test_a_damaged_file_is_refused_by_its_line(data, cause):
+    with pytest.raises(PersonaError, match=cause):
+        parse({"SOUL.md": data})
+
+
 def test_template_text_is_dropped_with_a_warning():
     document = read("# [Your Name]\n<!-- a\nhint -->\nA kind guide.\n\n- Won't: [Boundary]")
     assert (document.persona.name, sent(document)) == (None, "A kind guide.")

@@ -76,7 +76,9 @@ def load_json(file: str, text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        cause = f"is not valid JSON (line {error.lineno}: {error.msg})"
+        is_early_end = text[: error.pos].rstrip()[-1:] + text[error.pos :][:1] in (",}", ",]")
+        fault = "a comma stands before this closing bracket" if is_early_end else error.msg
+        cause = f"is not valid JSON (line {error.lineno}: {fault})"
     except (RecursionError, ValueError):
         cause = "has JSON nested too deeply or a number too long"
     raise PersonaError(f"{file} {cause}; repair it or export it again.")
