@@ -14,7 +14,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.memory.scenarios import DAYS_AGO, Life
-from ipse import Soul, affect
+from ipse import CognitiveEngine, Soul, affect
 from ipse.memory import cognition
 from ipse.memory.search import Index, cues, ranker
 from ipse.models.encoder import load_encoder
@@ -47,7 +47,7 @@ def reading_once() -> Iterator[None]:
         yield
 
 
-def live(life: Life, engine: cognition.CognitiveEngine | None = None) -> dict[str, Any]:
+def live(life: Life, engine: CognitiveEngine | None = None) -> dict[str, Any]:
     """What each condition finds for each question, and what the agent has become."""
     with tempfile.TemporaryDirectory(dir=_SCRATCH) as home:
         with Soul.birth("Aria", ocean=life.ocean, home=home, engine=engine or "local") as soul:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from ipse.fidelity.gateway import Gateway
     from ipse.fidelity.stance import judge_stance
     from ipse.integrations.sdk.wrapper import wrap
-    from ipse.memory.cognition import CognitiveEngine
     from ipse.memory.entry import Memory
+    from ipse.models.engine import CognitiveEngine
     from ipse.persona import Persona
     from ipse.soul import Soul
     from ipse.turn.conversation import Conversation
@@ -53,7 +53,7 @@ _MODULES = {
     "fidelity.gateway": ("Gateway",),
     "fidelity.stance": ("judge_stance",),
     "integrations.sdk.wrapper": ("wrap",),
-    "memory.cognition": ("CognitiveEngine",),
+    "models.engine": ("CognitiveEngine",),
     "memory.entry": ("Memory",),
     "persona": ("Persona",),
     "soul": ("Soul",),

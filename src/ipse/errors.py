@@ -46,7 +46,11 @@ class FilteredError(AnswerError):
 
 
 class BudgetError(ModelError):
-    """A daily budget of tokens is used up."""
+    """A daily budget of tokens is used up: one user's, or a job's for all of them."""
+
+    def __init__(self, message: str, *, of_user: bool = False) -> None:
+        super().__init__(message)
+        self.of_user = of_user
 
 
 class StoreError(IpseError):

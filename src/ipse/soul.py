@@ -163,8 +163,8 @@ class Soul:
         return agent.feelings.relationship(speaker, self.persona, agent.compactor.signals(speaker))
 
     def consolidate(self) -> dict[str, int]:
-        """Fade, merge and re-index all memories now, and count what was done."""
-        return upkeep.consolidate(self._agent.memory)
+        """Fade, merge and re-index all memories, and count that. Finish the task model's work."""
+        return self._agent.consolidate()
 
     def relearn_voice(self) -> None:
         """Learn the voice afresh from the next clean replies."""

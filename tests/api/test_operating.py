@@ -79,7 +79,7 @@ def test_doctor_tells_what_works_from_what_does_not(soul_file, upstream, monkeyp
         return {each["check"]: each["ok"] for each in found}
 
     monkeypatch.setenv("IPSE_EMBEDDING_MODEL", "none")
-    checks = ("store", "access", "guard", "persona", "embeddings", "upstream")
+    checks = ("store", "access", "guard", "persona", "embeddings", "upstream", "task jobs")
     assert results(str(soul_file)) == dict.fromkeys(checks, True)
     assert upstream.requests
     upstream.status = 401

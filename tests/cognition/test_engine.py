@@ -1,11 +1,13 @@
-import asyncio
 import json
+from contextlib import closing
 from datetime import datetime
 
 import pytest
 
 from ipse.errors import ModelError
 from ipse.memory.cognition import Temper, extract, relate, reread
+from ipse.models.ask import Ask
+from ipse.models.engine import EngineModel
 
 AT = datetime(2026, 6, 10)
 MESSAGE = "I'm allergic to figs. mornings are not for rowing. I keep bees. Tighten this paragraph."
@@ -20,7 +22,8 @@ class Scripted:
 
 
 def run(engine, message=MESSAGE):
-    return asyncio.run(reread(engine, extract(message, "", at=AT), at=AT, temper=Temper()))
+    with closing(EngineModel(engine)) as model:
+        return reread(Ask(lambda: model), extract(message, "", at=AT), at=AT, temper=Temper())
 
 
 def quoting(*sources):
@@ -62,7 +65,7 @@ def test_what_a_model_adds_retires_nothing():
         "Sure!",
         '{"facts": 3}',
         '{"facts": [1]}',
-        '{"facts": ["a yacht"]}',
+        '{"facts": [{"source": "a yacht"}]}',
         '<think>{"facts": []}',
     ],
 )

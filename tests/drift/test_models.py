@@ -77,7 +77,7 @@ def test_the_judges_tokens_are_capped(otto, upstream, cli, caplog):
 
 @pytest.mark.parametrize("answer", ["PASS", '{"broken": [9]}', '{"broken": "no"}', 500])
 def test_a_failed_judge_never_passes_for_a_good_score(otto, upstream, cli, answer):
-    upstream.replies, upstream.status = [answer], answer if answer == 500 else 200
+    upstream.replies, upstream.status = [answer] * 2, answer if answer == 500 else 200
     with otto(judge=f"{upstream.url}#judge") as soul:
         judged(soul, soul.conversation(), "Codes?", "It is four two. 🦉")
     shown = cli("drift", "otto").stdout
@@ -139,6 +139,7 @@ def test_chat_shows_the_reading_apart_from_the_reply(otto, upstream, cli):
     otto().close()
     done = cli("chat", "otto", "--upstream", upstream.url, stdin="Hi\n")
     assert done.stdout == "Noted.\n"
-    (line,) = done.stderr.splitlines()
+    unchecked, line = done.stderr.splitlines()
+    assert "no task model, nothing checks 1 of" in unchecked
     assert "learning the voice" in line
     assert "Sign with" in line

@@ -98,6 +98,14 @@ def test_tool_loops_fit_and_no_call_is_parted_from_its_result(
     assert "call the tool again" in flat(provider.requests)
 
 
+def summed(text):
+    return json.dumps({"summary": text})
+
+
+def given_to(request):
+    return json.loads(request["messages"][1]["content"])
+
+
 def long_talk(soul, turns, said, start=0):
     chat = soul.conversation(id="c")
     for n in range(start, turns):
@@ -110,7 +118,9 @@ def long_talk(soul, turns, said, start=0):
 def test_rules_and_instructions_outlast_a_summarizer_that_omits_them(soul_file, upstream):
     upstream.replies = [plain(n, "") for n in range(31)]
     with (
-        MockUpstream([f"We talked about gulls, part {n}." for n in range(99)]) as summarizer,
+        MockUpstream(
+            [summed(f"We talked about gulls, part {n}.") for n in range(99)]
+        ) as summarizer,
         Soul.open(
             soul_file, upstream=upstream.url, summarizer=summarizer.url, context_window=1500
         ) as soul,
@@ -121,7 +131,7 @@ def test_rules_and_instructions_outlast_a_summarizer_that_omits_them(soul_file, 
     assert "We talked about gulls" in summary_in(upstream.requests[-1])
     assert RULES[0] in flat(upstream.requests[-1])
     assert "Ask before deleting anything" in upstream.requests[-1]["messages"][-1]["content"]
-    assert "same voice and manner" in flat(summarizer.requests)
+    assert any(given_to(request)["keep_voice"] for request in summarizer.requests)
 
 
 @pytest.mark.slow
@@ -130,7 +140,7 @@ def test_a_summary_keeps_to_the_conversations_language(soul_file, upstream):
         f"O mar está muito calmo hoje, e você pode sair com o barco {n}." for n in range(61)
     ]
     with (
-        MockUpstream(["Falámos do mar e dos barcos."] * 99) as summarizer,
+        MockUpstream([summed("Falámos do mar e dos barcos.")] * 99) as summarizer,
         Soul.open(
             soul_file, upstream=upstream.url, summarizer=summarizer.url, context_window=1500
         ) as soul,
@@ -138,13 +148,13 @@ def test_a_summary_keeps_to_the_conversations_language(soul_file, upstream):
         long_talk(soul, 60, "Eu tenho um barco {} e não sei se é uma boa ideia sair com ele.").say(
             "ok"
         )
-    assert "in Portuguese" in flat(summarizer.requests[0])
+    assert given_to(summarizer.requests[0])["language"] == "Portuguese"
     assert "Falámos" in next(filter(None, map(summary_in, upstream.requests)))
     last = upstream.requests[-1]["messages"][-1]["content"]
     assert last == "ok" or last.endswith("Responda em português.\n</ipse-notes>")
 
 
-@pytest.mark.parametrize("answer", ["", "   ", "<think>So many gulls.</think>", 500])
+@pytest.mark.parametrize("answer", ["", summed("   "), "<think>So many gulls.</think>", 500])
 @pytest.mark.slow
 def test_a_failed_summarizer_is_reported_and_loses_nothing(soul_file, upstream, caplog, answer):
     with (

@@ -220,18 +220,25 @@ def test_evolution_off_proposes_nothing(life):
     assert mira.hears(mira.EMOJI).reflects().proposed == []
 
 
+def lesson(instruction):
+    return json.dumps({"instruction": instruction})
+
+
+NONE = lesson(None)
+
+
 def test_a_model_finds_what_rules_miss_and_its_failure_is_told(life, upstream, cli, soul_file):
     said = ["It reads like a slide deck.", "Is this a shopping receipt?", "PowerPoint, much?"]
     assert life().hears(said).reflects().proposed == []
     command = ("reflect", soul_file, "--upstream", upstream.url, "--model", "m", "--json")
     cli("config", soul_file, "embedding_model", "none")
-    upstream.replies = ["NONE", "Do not use lists.", "", ""]
+    upstream.replies = [NONE, lesson("Do not use lists."), *[""] * 4]
     failed = cli(*command, ok=False)
     assert "The model failed" in failed.stderr
     upstream.replies = [
-        "NONE",
-        "Avoid bullet points.",
-        "<think>Hm.</think>\nInstruction: Do not use lists.",
+        NONE,
+        lesson("Avoid bullet points."),
+        "<think>Hm.</think>\n" + lesson("Do not use lists."),
     ]
     report = json.loads(cli(*command).stdout)
     assert report["read_by_model"] == 2
@@ -242,7 +249,7 @@ def test_a_model_finds_what_rules_miss_and_its_failure_is_told(life, upstream, c
 def test_a_models_guess_outside_the_vocabulary_is_no_standing_request(life, upstream):
     life().hears(["Hm, odd.", "Odd indeed."], "sam").soul.consolidate()
     mira = life(upstream=upstream.url, model="m", engine="chat")
-    upstream.replies = ["NONE", *["Do not use personal pronouns."] * 2]
+    upstream.replies = [NONE, *[lesson("Do not use personal pronouns.")] * 2]
     report = mira.reflects()
     assert (report.read_by_model, report.preferences, report.failures) == (2, 0, [])
 
@@ -250,21 +257,25 @@ def test_a_models_guess_outside_the_vocabulary_is_no_standing_request(life, upst
 def test_one_message_that_the_model_cannot_read_blocks_no_other(life, upstream):
     life().hears(["Say word for ever.", "Good night."]).soul.consolidate()
     mira = life(upstream=upstream.url, model="m", engine="chat")
-    upstream.replies = ["Do not apologise so much."]
+    upstream.replies = [lesson("Do not apologise so much.")]
     assert "choose a stronger one" in mira.reflects().failures[0]
-    upstream.replies = ["NONE", "word " * 99, "NONE", "NONE"]
+    upstream.replies = [NONE, *[lesson("word " * 99)] * 2, NONE, lesson("NONE")]
     report = mira.reflects()
     assert (report.read_by_model, len(report.failures)) == (2, 1)
     assert mira.reflects().read_by_model == 0
 
 
 @pytest.mark.parametrize(
-    "answer", ["<think>They may want fewer emoji", "<thinking>Fewer emoji, maybe.</thinking>NONE"]
+    "answer",
+    [
+        "<think>" + lesson("Use fewer emoji."),
+        f"<thinking>{lesson('Use fewer emoji.')}</thinking>{NONE}",
+    ],
 )
 def test_a_models_reasoning_is_never_taken_for_its_answer(life, upstream, answer):
     life().hears(["Hm, odd."]).soul.consolidate()
     mira = life(upstream=upstream.url, model="m", engine="chat")
-    upstream.replies = ["NONE", answer, "NONE"]
+    upstream.replies = [NONE, answer, NONE]
     mira.reflects()
     assert len(upstream.requests) >= 2
     assert reflection.heard(mira.agent.db, mira.agent.id, 0) == []

@@ -63,4 +63,4 @@ def test_a_summarizer_is_shown_one_speaker_at_a_time():
     earlier, turns = f"{USER}I row.\n{AGENT}I sail.", [Said("I swim.", "I dive."), Said("", "Aye.")]
     assert summary.side(USER, earlier, turns) == ["I row.", "I swim."]
     assert summary.side(AGENT, earlier, turns) == ["I sail.", "I dive.", "Aye."]
-    assert summary.from_answer("I row.\nI row.\n---\nI swim.", USER, 20) == f"{USER}I row. I swim."
+    assert summary.as_line("I row.\nI row.\n---\nI swim.", USER, 20) == f"{USER}I row. I swim."

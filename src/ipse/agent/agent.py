@@ -3,28 +3,27 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ipse import affect, models
 from ipse.affect.feelings import Feelings
-from ipse.agent import settings
+from ipse.agent import settings, task_models, task_report
 from ipse.agent.identity import Identity
 from ipse.agent.job_queue import JobKind, JobQueue
 from ipse.agent.memory_jobs import MemoryJobs
 from ipse.agent.readers import READERS
-from ipse.context import summarizer, tokens
+from ipse.context import summarizer
 from ipse.context.budget import Budget
 from ipse.context.compaction import Compactor
 from ipse.context.pinned import Pinned, pin
 from ipse.context.present import lacking
 from ipse.drift import judge
 from ipse.drift.monitor import Monitor
-from ipse.memory.cognition import CognitiveEngine
-from ipse.memory.engines import ChatEngine, EngineLoop
+from ipse.memory import upkeep
 from ipse.memory.indexes import Indexes
 from ipse.memory.state import AgentMemory
-from ipse.models.chat import ChatModel
+from ipse.models import ChatModel, ModelRef
 from ipse.models.embedder import Embedder
 from ipse.persona import Document
 from ipse.store import archive_kept, erasure, souls
@@ -45,7 +44,7 @@ class Agent:
         self, home: Home, find: Callable[[Database], SoulRecord], options: Mapping[str, Any]
     ) -> None:
         given = settings.checked(options)
-        self._models: dict[tuple[str | None, str | None], ChatModel] = {}
+        self._models: dict[ModelRef, ChatModel] = {}
         self._lock = threading.Lock()
         self._pin = lru_cache(maxsize=8)(pin)
         self.db = Database(locate(home))
@@ -56,15 +55,12 @@ class Agent:
             self.identity = Identity(self.db, self.id, self.notices)
             self.identity.current()
             # Only arguments are tried now: a bad stored name must not lock `ipse config` out.
-            named = [
-                given.get("engine"),
-                given.get("judge"),
-                given.get("summarizer"),
-                *given.get("fallback_models", ()),
-            ]
-            for name in named:
-                if isinstance(name, str) and name != "local":
+            overrides = [given.get(name) for name in task_models.SETTINGS]
+            for name in (*overrides, *given.get("fallback_models", ())):
+                if isinstance(name, str) and not task_models.is_off(name):
                     self.other_model(name)
+            if any(overrides):
+                self._warn_of_task_model(ask_servers=False)
         except BaseException:
             self.db.close()
             raise
@@ -73,7 +69,7 @@ class Agent:
         self.embedder = Embedder(
             self.settings.embedding_model, partial(self.notices.tell_once, "recall")
         )
-        self.engine_loop = EngineLoop()
+        self.tasks = task_models.TaskModels(self.db, self.id, self.settings, self.other_model)
         self.memory = self._memory()
         self.monitor = self._monitor()
         self.feelings = Feelings(self.db, self.id, self.embedder)
@@ -85,22 +81,29 @@ class Agent:
         """Its name in `ipse list`, by which commands take it."""
         return souls.get(self.db, self.id).handle
 
-    @cached_property
-    def engine(self) -> CognitiveEngine | None:
-        chosen = self.settings.engine
-        if not isinstance(chosen, str):
-            return chosen
-        return None if chosen == "local" else ChatEngine(lambda: self.other_model(chosen))
-
     def model(self, name: str | None = None) -> ChatModel:
-        return self._connect(self.settings.upstream, name or self.settings.model)
+        """`name` may come from a client, so it is never read as a URL."""
+        return self._connect(ModelRef(None, name))
 
     def other_model(self, reference: str) -> ChatModel:
-        """A model by name at the upstream, URL#NAME elsewhere, or "chat" for the speaker."""
-        if "://" in reference:
-            url, _, name = reference.partition("#")
-            return self._connect(url, name or None)
-        return self.model(None if reference == "chat" else reference)
+        """The model that the owner names as `chat`, by its name, or as URL#NAME."""
+        return self._connect(ModelRef.parse(reference))
+
+    def check_task_model(self) -> str | None:
+        """At start-up: warn of a missing model or key. Returns a line on what goes unchecked."""
+        self._warn_of_task_model(ask_servers=True)
+        if task_report.is_declined(self.settings):
+            return None
+        return task_report.unchecked(self.settings, self.identity.last_seen.persona)
+
+    def consolidate(self) -> dict[str, int]:
+        """Tidy all memories, and do the work that is waiting for a model."""
+        self.jobs.resume()
+        done = upkeep.consolidate(self.memory)
+        for kind in self.jobs.kinds.values():
+            if kind.calls_model:
+                self.jobs.run(kind)
+        return done
 
     def window(self, model: ChatModel) -> int:
         """The window of a model that ipse calls itself."""
@@ -142,11 +145,15 @@ class Agent:
         finally:
             for db in self.transcripts:
                 db.close()
-            self.engine_loop.close()
+            self.tasks.close()
             with self._lock:
                 for model in self._models.values():
                     model.close()
                 self._models.clear()
+
+    def _warn_of_task_model(self, *, ask_servers: bool) -> None:
+        for problem in task_report.problems(self.settings, ask_servers=ask_servers):
+            self.notices.tell_once("task model", problem)
 
     def _memory(self) -> AgentMemory:
         return AgentMemory(
@@ -170,38 +177,29 @@ class Agent:
             embedder=self.embedder,
             alpha=self.settings.alpha,
             observe_only=self.settings.observe_only,
-            has_judge=bool(self.settings.judge),
+            has_judge=self.tasks.ask("judge") is not None,
             on_drift=self.settings.on_drift,
         )
 
     def _job_kinds(self) -> list[JobKind]:
-        kinds = MemoryJobs(
-            self.memory, self.feelings, self.jobs, self.engine, self.engine_loop
-        ).kinds()
-        if name := self.settings.summarizer:
-            writer = summarizer.Summarizer(
-                self.compactor, self.notices, partial(self.other_model, name)
-            )
+        kinds = MemoryJobs(self.memory, self.feelings, self.jobs, self.tasks.ask("memory")).kinds()
+        if ask := self.tasks.ask("summary"):
+            writer = summarizer.Summarizer(self.compactor, self.notices, ask)
             kinds.append(JobKind(summarizer.JOB, writer.draft, writer.is_due, calls_model=True))
-        if name := self.settings.judge:
-            asked = judge.Judge(
-                self.monitor,
-                lambda: self.identity.last_seen,
-                partial(self.other_model, name),
-                self.settings.judge_tokens_per_day,
-                tokens.estimate,
-            )
+        if ask := self.tasks.ask("judge"):
+            asked = judge.Judge(self.monitor, lambda: self.identity.last_seen, ask)
             kinds.append(JobKind(judge.JOB, asked.probe, judge.is_due, calls_model=True))
         return kinds
 
-    def _connect(self, upstream: str | None, name: str | None) -> ChatModel:
-        is_speaker = upstream == self.settings.upstream
+    def _connect(self, named: ModelRef) -> ChatModel:
+        upstream = self.settings.upstream
+        named = named.resolved(upstream, self.settings.model)
         with self._lock:
-            if (upstream, name) not in self._models:
-                self._models[upstream, name] = models.connect(
-                    upstream,
-                    name,
-                    context_window=self.settings.context_window if is_speaker else None,
-                    key_variable="IPSE_API_KEY" if is_speaker else "IPSE_OTHER_API_KEY",
+            if named not in self._models:
+                self._models[named] = models.connect(
+                    named.url,
+                    named.name,
+                    context_window=self.settings.context_window if named.url == upstream else None,
+                    key_variable=named.key_variable(upstream),
                 )
-            return self._models[upstream, name]
+            return self._models[named]

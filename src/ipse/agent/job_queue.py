@@ -1,12 +1,13 @@
 """Work that follows a turn, off the reply's path. It is queued in the store, to outlast a crash."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ipse.errors import StoreError
+from ipse.errors import BudgetError, InputError, ModelError, StoreError, TemporaryError
 from ipse.speaker import Speaker
 from ipse.store import conversations, jobs, turns
 from ipse.store.conversations import Thread
@@ -16,6 +17,7 @@ from ipse.store.notices import Notices, log
 from ipse.store.turns import Turn
 
 ORPHAN_SECONDS = 15.0
+_PAUSE_SECONDS = 60.0
 
 Step = Callable[[], "Step | None"]
 
@@ -27,12 +29,14 @@ class JobKind:
     That step runs in the transaction that removes the job, so even if two processes both start a
     job, only one result is kept. It may return another step, to run once others can see the result.
     `is_due` says whether a new turn needs the job. Exit does not wait for one that `calls_model`.
+    If such a job raises ModelError, it stays queued, and the owner gets a notice of kind `event`.
     """
 
     name: str
     work: Callable[[Thread, Turn], Step | None]
     is_due: Callable[[Turn], bool] = lambda turn: False
     calls_model: bool = False
+    event: str = "failure"
 
 
 class JobQueue:
@@ -47,6 +51,8 @@ class JobQueue:
         self._running: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._workers: dict[str, threading.Thread] = {}
         self._wanted: set[str] = set()
+        # By kind and user, or None for all users: when to try the model again.
+        self._pauses: dict[tuple[str, str | None], float] = {}
 
     def register(self, *kinds: JobKind) -> None:
         self.kinds |= {kind.name: kind for kind in kinds}
@@ -82,9 +88,17 @@ class JobQueue:
 
     def run(self, kind: JobKind, speaker: Speaker | None = None) -> None:
         """`finish`, for a kind that no background thread may take."""
-        user = speaker.key if speaker else None
-        while job := jobs.oldest(self._db, self._soul_id, kind.name, user):
-            self._do_next(kind, job.user_id, wait=True)
+        if speaker is None:
+            self._do_all(kind, wait=True)
+            return
+        while not self._is_paused(kind, speaker.key):
+            if not jobs.oldest(self._db, self._soul_id, kind.name, speaker.key):
+                return
+            self._do_next(kind, speaker.key, wait=True)
+
+    def resume(self) -> None:
+        """End every pause, so that the next job tries its model at once."""
+        self._pauses.clear()
 
     def close(self) -> None:
         """Wait for local work. What needs a model stays queued for the next opening."""
@@ -102,21 +116,25 @@ class JobQueue:
                 self._wanted.discard(kind.name)
             # The jobs stay queued, and the next caller to need them meets the same error.
             with suppress(StoreError):
-                self._do_unclaimed(kind)
+                self._do_all(kind, wait=False)
 
-    def _do_unclaimed(self, kind: JobKind) -> None:
+    def _do_all(self, kind: JobKind, *, wait: bool) -> None:
         """Whoever holds a user's claim looks again after letting go, so goes on to later jobs."""
-        claimed: list[str] = []
-        while job := jobs.oldest_of_others(self._db, self._soul_id, kind.name, claimed):
-            if not self._do_next(kind, job.user_id, wait=False):
-                claimed.append(job.user_id)
+        passed: list[str] = []
+        while not self._is_paused(kind, None):
+            if not (job := jobs.oldest_of_others(self._db, self._soul_id, kind.name, passed)):
+                return
+            user = job.user_id
+            if self._is_paused(kind, user) or not self._do_next(kind, user, wait=wait):
+                passed.append(user)
 
     def _do_next(self, kind: JobKind, user: str, *, wait: bool) -> bool:
         """A claim is on all of a user's jobs of one kind, since they must be done in order."""
         with self._db.lock("job", self._soul_id, kind.name, user, wait=wait) as is_ours:
             if is_ours:
                 with self._running[kind.name]:
-                    if job := jobs.oldest(self._db, self._soul_id, kind.name, user):
+                    job = jobs.oldest(self._db, self._soul_id, kind.name, user)
+                    if job and not self._is_paused(kind, user):
                         self._attempt(kind, job)
             return is_ours
 
@@ -129,15 +147,34 @@ class JobQueue:
                 sequel = store() if jobs.take(self._db, job) and store else None
             if sequel:
                 sequel()
+            for user in (None, job.user_id):
+                self._pauses.pop((kind.name, user), None)
         except StoreError:
             raise
         except Exception as error:  # noqa: BLE001 (one bad turn must not stop all that follow it)
+            if kind.calls_model and isinstance(error, ModelError | InputError):
+                self._pause(kind, job, error)
+                return
             log.debug("The %s step failed", kind.name, exc_info=True)
             jobs.count_failure(self._db, job)
             message = f"The {kind.name} step failed on turn {job.turn_id} ({type(error).__name__})."
             self._notices.tell(
                 "failure", f"{message} `ipse memory consolidate` tries again.", job.user_id
             )
+
+    def _pause(self, kind: JobKind, job: Job, error: Exception) -> None:
+        """A failed call counts as an attempt, so that no job is paid for without end."""
+        if not isinstance(error, BudgetError):
+            jobs.count_failure(self._db, job)
+        user = job.user_id if isinstance(error, BudgetError) and error.of_user else None
+        asked = error.retry_after if isinstance(error, TemporaryError) else None
+        if (kind.name, user) not in self._pauses:
+            self._notices.tell(kind.event, f"Work for the task model stays queued. {error}", user)
+        self._pauses[kind.name, user] = time.monotonic() + max(asked or 0, _PAUSE_SECONDS)
+
+    def _is_paused(self, kind: JobKind, user: str | None) -> bool:
+        ends = (self._pauses.get((kind.name, each)) for each in (None, user))
+        return any(end is not None and end > time.monotonic() for end in ends)
 
 
 @contextmanager

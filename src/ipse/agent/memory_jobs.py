@@ -6,9 +6,8 @@ from ipse import affect
 from ipse.affect.feelings import Feelings, Message
 from ipse.agent.job_queue import JobKind, JobQueue, Step
 from ipse.memory import cognition, engine_job, forget, learner
-from ipse.memory.cognition import CognitiveEngine
-from ipse.memory.engines import EngineLoop
 from ipse.memory.state import FORGET, LEARN, THINK, AgentMemory
+from ipse.models.ask import Ask
 from ipse.store import ingested, jobs
 from ipse.store.conversations import Thread
 from ipse.store.memories import Namespace
@@ -23,15 +22,15 @@ class MemoryJobs:
     memory: AgentMemory
     feelings: Feelings
     queue: JobQueue
-    engine: CognitiveEngine | None
-    engine_loop: EngineLoop
+    ask: Ask | None
 
     def kinds(self) -> list[JobKind]:
         kinds = [
             JobKind(LEARN, self._learn, is_due=lambda turn: True),
             JobKind(FORGET, self._forget, is_due=forget.is_asked),
         ]
-        return [*kinds, JobKind(THINK, self._think, calls_model=True)] if self.engine else kinds
+        think = JobKind(THINK, self._think, calls_model=True, event="engine")
+        return [*kinds, think] if self.ask else kinds
 
     def _learn(self, thread: Thread, turn: Turn) -> Step | None:
         if hosts.origin(turn.user_text) != "person":
@@ -45,7 +44,7 @@ class MemoryJobs:
         def store() -> Step:
             learner.store(memory, lesson)
             self.feelings.record(thread, turn, message, memory.document().persona)
-            if found.remarks and self.engine and not ingested.is_ingested(turn):
+            if found.remarks and self.ask and not ingested.is_ingested(turn):
                 jobs.add(memory.db, thread, THINK, turn.id)
             return sequel
 
@@ -56,9 +55,9 @@ class MemoryJobs:
         return store
 
     def _think(self, thread: Thread, turn: Turn) -> Step | None:
-        assert self.engine
+        assert self.ask
         _, feeling = self._feel(thread, turn)
-        return engine_job.think(self.memory, self.engine, self.engine_loop, thread, turn, feeling)
+        return engine_job.think(self.memory, self.ask, thread, turn, feeling)
 
     def _forget(self, thread: Thread, turn: Turn) -> None:
         forget.as_asked(self.memory, thread, turn)

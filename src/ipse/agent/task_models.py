@@ -21,6 +21,7 @@ OVERRIDES: dict[Job, str] = {
     "summary": "summarizer",
     "reflection": "engine",
 }
+SETTINGS = ("task_model", "engine", "judge", "summarizer")
 _OFF = ("none", "local")
 
 
@@ -61,7 +62,8 @@ class Budgets:
         left, name = min((getattr(self._settings, n) - used, n) for n, used in spent.items())
         if left < needed:
             who = f"The {self._job} job" if name == own else "A user"
-            raise BudgetError(f"{who} has used up {name}; wait, or raise that setting.")
+            message = f"{who} has used up {name}; wait, or raise that setting."
+            raise BudgetError(message, of_user=name != own)
         return int(left)
 
     def charge(self, user: str | None, tokens: int) -> Callable[[int], None]:
@@ -76,7 +78,7 @@ class TaskModels:
         self, db: Database, soul_id: str, settings: Settings, connect: Callable[[str], ChatModel]
     ) -> None:
         self._engine: EngineModel | None = None
-        self._connect = connect
+        self._db, self._soul_id, self._connect = db, soul_id, connect
         self._asks = {
             job: Ask(self._source(choice), Budgets(db, soul_id, job, settings))
             for job in OVERRIDES
@@ -85,6 +87,10 @@ class TaskModels:
 
     def ask(self, job: Job) -> Ask | None:
         return self._asks.get(job)
+
+    def spent(self) -> dict[str, int]:
+        """Each job's tokens in the last 24 hours."""
+        return task_tokens.by_job(self._db, self._soul_id)
 
     def close(self) -> None:
         if self._engine:

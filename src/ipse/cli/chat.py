@@ -49,6 +49,8 @@ def chat(
         soul = Soul(agent)
         for warning in agent.identity.current().warnings:
             terminal.tell(warning)
+        if unchecked := agent.check_task_model():
+            terminal.hint(unchecked)
         if resume and not conversation:
             conversation = transcript.latest(agent, Speaker.of(user, scope))
         talk = InteractiveConversation(

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from ipse import persona
+from ipse.agent import task_models, task_report
 from ipse.agent.agent import Agent
 from ipse.cli import options, server_options, terminal
 from ipse.errors import IpseError, PersonaError
@@ -19,6 +20,7 @@ from ipse.fidelity.gateway.gateway import floor_of
 from ipse.models import encoder
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
 from ipse.models.embedder import NONE
+from ipse.models.reference import CHAT
 from ipse.server import settings as server_settings
 from ipse.server.settings import ServerSettings
 from ipse.store import access_keys, checkup
@@ -38,6 +40,7 @@ class Finding:
 @server_options.settings_file
 @options.home
 @options.model
+@options.task_model
 @options.as_json
 def doctor(config: str | None, as_json: bool, **flags: Any) -> int:
     """Check the store, the models and the upstream, with the settings that `serve` would use.
@@ -125,13 +128,15 @@ def _model_checks(agent: Agent) -> Iterator[tuple[tuple[Any, ...], Callable[[], 
     """Each with what makes it the same check for another soul."""
     settings, embedder = agent.settings, agent.embedder.name
     yield ("embeddings", embedder), partial(_embeddings, embedder)
+    character = agent.identity.last_seen.persona
     speaker = "upstream" if settings.upstream else "chat model"
-    others = [(role, getattr(settings, role)) for role in ("judge", "summarizer", "engine")]
+    others = [(role.replace("_", " "), getattr(settings, role)) for role in task_models.SETTINGS]
     fallbacks = [("fallback", name) for name in settings.fallback_models]
     yield (speaker, settings.upstream, settings.model), partial(_answers, agent, "chat")
     for role, name in [*others, *fallbacks]:
-        if name not in (None, "local", "chat"):
+        if name != CHAT and not task_models.is_off(name):
             yield (role, settings.upstream, name), partial(_answers, agent, name)
+    yield ("task jobs", agent.id), partial(task_report.status, agent.tasks, settings, character)
 
 
 def _embeddings(name: str) -> str:

@@ -137,9 +137,10 @@ def forget(source: str, home: str | None, id: str | None, yes: bool, **selection
 
 @memory.command()
 @options.soul
-def consolidate(source: str, home: str | None) -> None:
-    """Fade, merge and re-index all memories now, and retry any learning that failed."""
-    with options.known_soul(source, home) as soul:
+@options.task_model
+def consolidate(source: str, home: str | None, task_model: str | None) -> None:
+    """Fade, merge and re-index all memories now, and finish the work that is queued."""
+    with options.known_soul(source, home, task_model=task_model) as soul:
         terminal.show(", ".join(f"{count} {what}" for what, count in soul.consolidate().items()))
 
 

@@ -93,5 +93,5 @@ def known_agent(source: str, home: str | None) -> closing[Agent]:
     return closing(opener.agent(source, home, {}, find=registry.find_known))
 
 
-def known_soul(source: str, home: str | None) -> Soul:
-    return Soul(opener.agent(source, home, {}, find=registry.find_known))
+def known_soul(source: str, home: str | None, **settings: Any) -> Soul:
+    return Soul(opener.agent(source, home, settings, find=registry.find_known))

@@ -19,14 +19,15 @@ _id = click.argument("proposal_id", metavar="ID")
 @click.command()
 @options.soul
 @options.model
+@options.task_model
 @click.option("--engine", metavar="MODEL", help='A model to read the turns too, or "chat".')
 @options.as_json
 def reflect(source: str, home: str | None, as_json: bool, **settings: Any) -> None:
     """Review what happened since last time, consolidate memory, and propose changes.
 
-    Local rules read the turns, and so does a model if one is named here or is the agent's engine.
+    Local rules read the turns, and so does a model if one is named here or the agent has one.
     """
-    if settings["upstream"] or settings["model"]:
+    if (settings["upstream"] or settings["model"]) and not settings["task_model"]:
         settings["engine"] = settings["engine"] or "chat"
     with options.open_agent(source, home, **settings) as agent:
         report = cycle.reflect(agent)

@@ -82,6 +82,9 @@ def _announce(proxy: Proxy, settings: ServerSettings, port: int) -> None:
         if settings.single_user
         else "A request that names no user is remembered within its conversation only.",
     ]
+    for member in agents:
+        if unchecked := member.agent.check_task_model():
+            hints.append(f"{member.name}: {unchecked}" if agents[1:] else unchecked)
     if not agents[0].window(None):
         hints.append("The model's window is unknown: give --context-window for compaction.")
     for hint in hints:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ipse.context import summary
 from ipse.context.compaction import Compactor
 from ipse.context.summary import Said
 from ipse.context.tokens import estimate
 from ipse.errors import InputError, ModelError
-from ipse.models.chat import ChatModel
+from ipse.models.ask import Ask
+from ipse.models.prompt import Prompt
 from ipse.store import injections, summaries, turns
 from ipse.store.conversations import Thread
 from ipse.store.notices import Notices
@@ -19,13 +21,19 @@ from ipse.text.secrets import redact
 
 JOB = "summary"
 _DRAFT_AT_FILL = 0.7
+_PROMPT = Path(__file__).with_suffix(".txt")
+
+
+@dataclass(frozen=True)
+class Draft:
+    summary: str
 
 
 @dataclass(frozen=True)
 class Summarizer:
     compactor: Compactor
     notices: Notices
-    model: Callable[[], ChatModel]
+    ask: Ask
 
     def is_due(self, turn: Turn) -> bool:
         injection = injections.get(self.compactor.transcripts.home, turn.injection_id)
@@ -45,7 +53,7 @@ class Summarizer:
         earlier, _ = self.compactor.in_force(thread, sent.detail.get("summary"), limit)
         said = [readers.said(each) for each in in_view[:half]]
         try:
-            text = self._write(earlier.text or "" if earlier else "", said, limit)
+            text = self._write(earlier.text or "" if earlier else "", said, limit, thread.user)
         except (ModelError, InputError) as error:
             text = None
             self.notices.tell("summary", f"The summarizer failed, so turns are extracted. {error}")
@@ -56,18 +64,27 @@ class Summarizer:
 
         return store
 
-    def _write(self, earlier: str, said: Sequence[Said], limit: int) -> str:
-        readers, model = self.compactor.readers, self.model()
+    def _write(self, earlier: str, said: Sequence[Said], limit: int, user: str) -> str:
+        readers = self.compactor.readers
         language = language_of(" ".join(t.user for t in said)) or "the messages' language"
 
         def write(label: str, keep_voice: bool) -> str:
             if not (messages := summary.side(label, earlier, said)):
                 return ""
-            question = summary.question(messages, limit // 2, language, keep_voice)
-            pieces = model.stream([{"role": "user", "content": question}], max_tokens=2 * limit)
-            if line := summary.from_answer("".join(p.text for p in pieces), label, limit // 2):
-                return redact(line)
-            raise ModelError("It wrote no summary; name another summarizer.")
+            data = {
+                "language": language,
+                "max_words": limit // 4,
+                "keep_voice": keep_voice,
+                "messages": messages,
+            }
+
+            def line(answer: Draft) -> str:
+                if not (fitted := summary.as_line(answer.summary, label, limit // 2)):
+                    raise ValueError("The summary is empty, or its first sentence is too long.")
+                return redact(fitted)
+
+            prompt, room = Prompt(_PROMPT, data), 2 * limit
+            return line(self.ask(prompt, Draft, user=user, check=line, answer_tokens=room))
 
         def draft(keep_voice: bool) -> str:
             return f"{users}\n{write(summary.AGENT, keep_voice)}".strip()

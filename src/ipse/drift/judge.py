@@ -1,28 +1,29 @@
 """The job that asks the judge, off the reply's path and within the owner's budget of tokens."""
 
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 from ipse.drift import probes
 from ipse.drift.monitor import Monitor, reading_of, state_after
 from ipse.drift.probes import Tier, Verdict
 from ipse.drift.reading import Violation, strongest
 from ipse.drift.state import VOICE
-from ipse.errors import InputError, ModelError
-from ipse.models.chat import ChatModel
+from ipse.errors import BudgetError, InputError, ModelError
+from ipse.models.ask import Ask, Cost
 from ipse.persona import Document
 from ipse.store import drift, turns
 from ipse.store.conversations import Thread
 from ipse.store.drift import Probe
 from ipse.store.turns import Turn
+from ipse.text import hosts
 
 JOB = "probe"
-_DAY = 86_400
 
 
 def is_due(turn: Turn) -> bool:
-    return bool(turn.reply_text.strip() and _tiers(turn))
+    reply = turn.reply_text
+    return bool(reply.strip() and not hosts.is_silence(reply) and _tiers(turn))
 
 
 def _tiers(turn: Turn) -> list[Tier]:
@@ -33,19 +34,14 @@ def _tiers(turn: Turn) -> list[Tier]:
 class Judge:
     monitor: Monitor
     document: Callable[[], Document]
-    model: Callable[[], ChatModel]
-    tokens_per_day: int
-    count_tokens: Callable[[str], int]
+    ask: Ask
 
     def probe(self, thread: Thread, turn: Turn) -> Callable[[], None] | None:
         """Ask each tier that is due, and return the step that stores the verdicts."""
         if turn.replaced:
             return None
         db, soul_id = self.monitor.db, self.monitor.soul_id
-        left = self.tokens_per_day - drift.tokens_since(db, soul_id, time.time() - _DAY)
-        done: list[Probe] = []
-        for tier in _tiers(turn):
-            done.append(self._ask(turn, tier, left - sum(probe.tokens for probe in done)))
+        done = [self._ask(thread, turn, tier) for tier in _tiers(turn)]
         self._alert(thread, turn, [Verdict(**p.verdict) for p in done if p.verdict])
 
         def store() -> None:
@@ -56,29 +52,22 @@ class Judge:
 
         return store
 
-    def _ask(self, turn: Turn, tier: Tier, tokens_left: int) -> Probe:
-        notices, unchecked = self.monitor.notices, reading_of(turn).unchecked
+    def _ask(self, thread: Thread, turn: Turn, tier: Tier) -> Probe:
         path = turns.path(self.monitor.db, turn, probes.REACH[tier])
         talk = [(each.user_text, each.reply_text) for each in path]
-        question = probes.question(tier, self.document().persona, unchecked, talk)
-        if self.count_tokens(question) + probes.ANSWER_TOKENS > tokens_left:
-            notices.tell_once(
-                "judge",
-                "The judge has used up judge_tokens_per_day, so its rules go unchecked for now.",
-            )
-            return Probe(0, turn.id, tier, "over budget", 0, None)
-        tokens = 0
+        cost = Cost()
+        ask = partial(self.ask, user=thread.speaker.key, cost=cost)
         try:
-            messages, model = [{"role": "user", "content": question}], self.model()
-            pieces = list(model.stream(messages, max_tokens=probes.ANSWER_TOKENS, temperature=0))
-            answer, usage = "".join(piece.text for piece in pieces), pieces[-1].usage
-            estimated = self.count_tokens(question + answer)
-            tokens = usage.prompt_tokens + usage.reply_tokens if usage else estimated
-            verdict = probes.verdict(tier, answer, unchecked)
+            if tier == "rules":
+                verdict = probes.judge_rules(ask, reading_of(turn).unchecked, talk[-1])
+            else:
+                verdict = probes.judge_character(ask, tier, self.document().persona, talk)
         except (ModelError, InputError) as error:
-            notices.tell_once("judge", f"The judge failed, so its rules are unchecked. {error}")
-            return Probe(0, turn.id, tier, "failed", tokens, None)
-        return Probe(0, turn.id, tier, "judged", tokens, asdict(verdict))
+            message = f"The judge failed, so its rules are unchecked. {error}"
+            self.monitor.notices.tell_once("judge", message)
+            outcome = "over budget" if isinstance(error, BudgetError) else "failed"
+            return Probe(0, turn.id, tier, outcome, cost.tokens, None)
+        return Probe(0, turn.id, tier, "judged", cost.tokens, asdict(verdict))
 
     def _alert(self, thread: Thread, turn: Turn, verdicts: list[Verdict]) -> None:
         if not (slipped := [name for verdict in verdicts for name, _ in verdict.fixes(VOICE)]):

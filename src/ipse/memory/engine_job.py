@@ -4,23 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from ipse.errors import AnswerError, ContextOverflowError
 from ipse.memory import cognition, fact_store, learner
-from ipse.memory.cognition import CognitiveEngine
-from ipse.memory.engines import EngineLoop
 from ipse.memory.state import AgentMemory
+from ipse.models.ask import Ask
 from ipse.store import memories
 from ipse.store.conversations import Thread
-from ipse.store.notices import log
 from ipse.store.turns import Turn
 
 
 def think(
-    memory: AgentMemory,
-    engine: CognitiveEngine,
-    loop: EngineLoop,
-    thread: Thread,
-    turn: Turn,
-    feeling: learner.Feeling,
+    memory: AgentMemory, ask: Ask, thread: Thread, turn: Turn, feeling: learner.Feeling
 ) -> Callable[[], None] | None:
     """Ask the engine, and return the step that stores its facts."""
     if turn.replaced:
@@ -28,13 +22,9 @@ def think(
     local = learner.extract(memory, thread, turn, feeling)
     temper = learner.temper(memory, feeling)
     try:
-        found = loop.run(cognition.reread(engine, local, at=turn.at, temper=temper))
-    except Exception as error:  # noqa: BLE001 (the engine is the caller's code)
-        log.info("The engine failed on turn %s: %s", turn.id, error)
-        message = (
-            f"The engine gave no usable answer on turn {turn.id} ({type(error).__name__}),"
-            " so the local reading of it stands."
-        )
+        found = cognition.reread(ask, local, at=turn.at, temper=temper, user=thread.speaker.key)
+    except (AnswerError, ContextOverflowError) as error:
+        message = f"The engine could not read turn {turn.id}, so the local reading stands. {error}"
         return partial(memory.notices.tell, "engine", message, thread.user)
     added = replace(found, facts=found.facts[len(local.facts) :], remarks=())
     drafts = learner.draft(memory, thread, turn, added, feeling).drafts

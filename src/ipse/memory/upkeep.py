@@ -10,7 +10,16 @@ from ipse.memory.search import Entry, Index
 from ipse.memory.state import FORGET, LEARN, THINK, AgentMemory
 from ipse.memory.tiers import DAY
 from ipse.speaker import OWNER, Speaker
-from ipse.store import conversations, erasure, events, ingested, injections, jobs, memories
+from ipse.store import (
+    conversations,
+    erasure,
+    events,
+    ingested,
+    injections,
+    jobs,
+    memories,
+    task_tokens,
+)
 from ipse.store.memories import Namespace, Record
 from ipse.store.notices import log
 
@@ -44,6 +53,7 @@ def tidy(memory: AgentMemory) -> Counter[str]:
                 outcome = "expired, after its transcript did"
             _report(memory, f"Memory {record.id} {outcome}.", record.user_id)
         done["faded"] = len(due)
+        task_tokens.drop_old(memory.db, memory.soul_id)
         if (days := memory.keep_transcripts_days) is not None:
             done["turns dropped"] = erasure.drop_turns_before(
                 memory.db, memory.soul_id, now - days * DAY

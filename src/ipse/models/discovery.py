@@ -31,6 +31,17 @@ def only_model(address: Address) -> str:
     raise ModelError(f"{address.base} serves several models; name one of: {shown}{more}.")
 
 
+def check_access(address: Address, model: str | None) -> None:
+    """Raises ModelError if the server is down or refuses the key, or a model must be named."""
+    if model is None:
+        only_model(address)
+        return
+    with transport.request(address, address.url("/models"), timeout=_PROBE_SECONDS) as response:
+        # A key that may not list models may still be allowed to call them, so 403 proves nothing.
+        if response.status_code == 401:
+            raise failures.refusal(address, 401, None)
+
+
 def probe_window(address: Address, model: str | None) -> int | None:
     """The window that the server really serves. Raises ModelError if it cannot be asked."""
     deadline = time.monotonic() + _PROBE_SECONDS

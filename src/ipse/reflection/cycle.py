@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from ipse.agent.agent import Agent
 from ipse.errors import IpseError, ModelError
-from ipse.memory import upkeep
 from ipse.memory.tiers import DAY
 from ipse.reflection import changes, decisions, preferences, recurrence, review
 from ipse.reflection.proposer import Proposer
@@ -37,12 +36,12 @@ class Report:
 def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
     """Setting `stop` ends the calls to models early; the next run takes them up."""
     stop, since = stop or threading.Event(), time.time() - _WINDOW_DAYS * DAY
-    report = Report(memory=upkeep.consolidate(agent.memory))
+    report = Report(memory=agent.consolidate())
     report.turns = review.review(agent, since)
-    if agent.engine:
+    if ask := agent.tasks.ask("reflection"):
         try:
             report.read_by_model, report.skipped_by_model = review.review_with_model(
-                agent, since, stop, report.failures.append
+                agent, ask, since, stop, report.failures.append
             )
         except ModelError as error:
             report.failures.append(f"The model failed, so only local rules read it all. {error}")

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ipse.agent import settings as of_agents
+from ipse.agent import task_models
 from ipse.errors import InputError
 from ipse.persona.parsers import decode
 from ipse.server.request_checks import MAX_BODY_BYTES
@@ -16,8 +17,7 @@ from ipse.server.request_checks import MAX_BODY_BYTES
 _MAX_FILE_BYTES = 1_000_000
 _OF_AGENTS = [name for name in of_agents.Options.__annotations__ if name != "on_drift"]
 _LISTS = ("souls", "allow_origins")
-_MODELS = ("model", "embedding_model", "task_model", "engine", "judge", "summarizer")
-_MAY_BE_FILES = ("souls", "policy", "gateway", *_MODELS)
+_MAY_BE_FILES = ("souls", "policy", "gateway", "model", "embedding_model", *task_models.SETTINGS)
 _SECRETS = {"api_key": "IPSE_API_KEY", "serve_key": "IPSE_SERVE_KEY", "key": "IPSE_SERVE_KEY"}
 
 

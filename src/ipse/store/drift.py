@@ -54,8 +54,3 @@ def probes_of(db: Database, turn_ids: Sequence[int]) -> list[Probe]:
         *turn_ids,
     )
     return [Probe(**dict(row) | {"verdict": json.loads(row["verdict"])}) for row in rows]
-
-
-def tokens_since(db: Database, soul_id: str, since: float) -> int:
-    sql = "SELECT coalesce(sum(tokens), 0) FROM probes WHERE soul_id = ? AND at >= ?"
-    return int(db.all(sql, soul_id, since)[0][0])

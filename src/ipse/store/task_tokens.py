@@ -4,8 +4,7 @@ import time
 
 from ipse.store.database import Database
 
-DAY = 86_400
-_KEPT_DAYS = 31
+_DAY = 86_400
 
 
 def add(db: Database, soul_id: str, job: str, user: str | None, tokens: int) -> int:
@@ -22,11 +21,12 @@ def correct(db: Database, entry: int, tokens: int) -> None:
     db.run("UPDATE task_tokens SET tokens = ? WHERE id = ?", tokens, entry)
 
 
-def by_job(db: Database, soul_id: str, days: float = 1) -> dict[str, int]:
+def by_job(db: Database, soul_id: str) -> dict[str, int]:
+    """What each job spent in the last 24 hours."""
     spent = db.pairs(
         "SELECT job, sum(tokens) FROM task_tokens WHERE soul_id = ? AND at >= ?"
         " GROUP BY job ORDER BY job",
-        *(soul_id, time.time() - days * DAY),
+        *(soul_id, time.time() - _DAY),
     )
     return {job: int(tokens) for job, tokens in spent.items()}
 
@@ -34,9 +34,9 @@ def by_job(db: Database, soul_id: str, days: float = 1) -> dict[str, int]:
 def of_user(db: Database, soul_id: str, user: str) -> int:
     """What all jobs spent on one user in the last 24 hours."""
     sql = "SELECT sum(tokens) FROM task_tokens WHERE soul_id = ? AND user_id = ? AND at >= ?"
-    return int(db.all(sql, soul_id, user, time.time() - DAY)[0][0] or 0)
+    return int(db.all(sql, soul_id, user, time.time() - _DAY)[0][0] or 0)
 
 
 def drop_old(db: Database, soul_id: str) -> None:
-    cutoff = time.time() - _KEPT_DAYS * DAY
+    cutoff = time.time() - _DAY
     db.run("DELETE FROM task_tokens WHERE soul_id = ? AND at < ?", soul_id, cutoff)

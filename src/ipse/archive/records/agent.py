@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ipse import persona
-from ipse.agent import settings
+from ipse.agent import settings, task_models
 from ipse.archive.container import json_text, names
 from ipse.archive.container.reader import Archive
 from ipse.archive.container.writer import Writer
@@ -37,7 +37,12 @@ _PORTABLE = (
     "persona_share",
     "strict",
 )
-_HARMLESS = (("embedding_model", NONE), ("embedding_model", DEFAULT_ENCODER), ("engine", "local"))
+_HARMLESS = (
+    ("embedding_model", NONE),
+    ("embedding_model", DEFAULT_ENCODER),
+    ("engine", "local"),
+    *((name, "none") for name in task_models.SETTINGS),
+)
 # urlsplit would refuse a mistyped address, which must not prevent an export.
 _LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/?#]*@|\?[^#]*")
 _WORKSPACE_FILE = re.compile(r"(?:[^./][^/]*/)*[^/]+\.(?:md|txt|json)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from ipse.memory.cognition.clause_facts import read_note
 from ipse.memory.cognition.demands import overrides_rule, revoked
-from ipse.memory.cognition.engine import CognitiveEngine, reread
+from ipse.memory.cognition.engine import reread
 from ipse.memory.cognition.extraction import extract
 from ipse.memory.cognition.fact import Extraction, Fact, Kind, Relation
 from ipse.memory.cognition.pasted import own_words
@@ -11,7 +11,6 @@ from ipse.memory.cognition.remarks import read_remark
 from ipse.memory.cognition.significance import Temper
 
 __all__ = [
-    "CognitiveEngine",
     "Extraction",
     "Fact",
     "Kind",
