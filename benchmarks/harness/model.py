@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from benchmarks.harness.records import Records
-from benchmarks.harness.serve import served
+from benchmarks.harness.serve import USUAL_MODEL, served
 from ipse.context import tokens
-from ipse.models import catalog, connect, discovery, embedded
+from ipse.models import connect, discovery, embedded
 from ipse.models.address import parse_upstream
 from ipse.wire.reply import Usage
 
@@ -88,7 +88,7 @@ def opened(upstream: str | None, name: str | None, work: Path, jobs: int) -> Ite
             name = name or discovery.only_model(parse_upstream(upstream, "IPSE_API_KEY"))
             yield Model(name, lambda: upstream, work, jobs)
         else:
-            local = name or catalog.DEFAULT_MODEL
+            local = name or USUAL_MODEL
             local = str(Path(local).absolute()) if Path(local).is_file() else local
             yield Model(local, lambda: stack.enter_context(served(local, jobs)), work, jobs)
 

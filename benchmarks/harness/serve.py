@@ -15,10 +15,12 @@ from pathlib import Path
 
 from benchmarks.harness import options
 from ipse import ModelError
-from ipse.models import catalog, embedded
+from ipse.models import embedded
 from ipse.models.llama_server import TUNING, usable_cpus
 
 WINDOW = 4096
+# Most published figures are of this model, and the default one is a far larger download.
+USUAL_MODEL = "smollm2-1.7b"
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def served(model: str, jobs: int) -> Iterator[str]:
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser("python -m benchmarks serve", description=__doc__)
-    parser.add_argument("--model", default=catalog.DEFAULT_MODEL)
+    parser.add_argument("--model", default=USUAL_MODEL)
     parser.add_argument("--jobs", type=options.count, default=8)
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--threads", type=options.count, default=usable_cpus())

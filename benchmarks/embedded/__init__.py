@@ -1,0 +1,1 @@
+"""The model that ipse runs itself: how a first chat goes, and how soon it starts."""
