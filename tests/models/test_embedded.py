@@ -118,6 +118,46 @@ def test_a_server_that_died_is_replaced_and_close_stops_it(path, tmp_path):
     assert process.poll() is not None
 
 
+REASONS = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{% if m.reasoning_content %}<think>"
+    "{{ m.reasoning_content }}</think>{% endif %}{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n<think>SWITCH{% endif %}"
+)
+
+
+@pytest.mark.parametrize("switch", ["", "{% if not enable_thinking %}</think>{% endif %}"])
+def test_a_model_that_reasons_spends_the_reply_on_its_answer(path, tmp_path, switch):
+    """Asked as the proxy asks, with nothing in the request about reasoning."""
+    whole = path.read_bytes()
+    start = whole.index(b"tokenizer.chat_template") + len(b"tokenizer.chat_template") + 12
+    size = int.from_bytes(whole[start - 8 : start], "little")
+    template = REASONS.replace("SWITCH", switch).encode()
+    padded = template + b"{#" + b" " * (size - len(template) - 4) + b"#}"
+    (own := tmp_path / "reasons.gguf").write_bytes(whole[:start] + padded + whole[start + size :])
+    model = connect(None, str(own))
+    address = model.serve().address
+    body = {"messages": FRANCE, "max_tokens": 24, "temperature": 0}
+    url = address.url("/chat/completions")
+    answer = httpx2.post(url, json=body, headers=address.headers(), trust_env=False, timeout=60)
+    message = answer.json()["choices"][0]["message"]
+    assert "Paris" in message["content"]
+    assert "think>" not in message["content"]
+    assert not message.get("reasoning_content")
+
+
+@pytest.mark.parametrize("has_former", [True, False])
+def test_whoever_has_the_former_default_is_told_how_to_keep_it(
+    has_former, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("IPSE_CACHE", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    if has_former:
+        KNOWN_MODELS["smollm2-1.7b"].path.touch()
+    with pytest.raises(ModelError, match="SmolLM3-3B is needed"):
+        connect(None, None).installed()
+    assert ("--model smollm2-1.7b" in capsys.readouterr().err) == has_former
+
+
 @pytest.mark.parametrize("size", [0, 30, 100_000, 3_000_000])
 def test_a_file_cut_short_is_a_clear_error(path, tmp_path, size):
     with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The embedded models that ipse knows by name, and how their files come to be on disk."""
+"""The embedded models that ipse knows by name, and how to install them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,19 +23,19 @@ class KnownModel:
         return cache_dir() / f"{self.name}.{self.quantization}.gguf"
 
 
-DEFAULT_MODEL = "smollm2-1.7b"
+DEFAULT_MODEL, FORMER_DEFAULT = "smollm3-3b", "smollm2-1.7b"
 KNOWN_MODELS = {
     model.name: model
     for model in (
         KnownModel(
-            "smollm3-3b",
+            DEFAULT_MODEL,
             "HuggingFaceTB/SmolLM3-3B",
             "Q4_0",
             1_890_000_000,
             window=65536,
             files=("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
         ),
-        KnownModel(DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1_020_000_000),
+        KnownModel(FORMER_DEFAULT, "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1_020_000_000),
         KnownModel("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 390_000_000),
         KnownModel("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 150_000_000),
         KnownModel(

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ipse.errors import InputError, ModelError
-from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS, install
+from ipse.models.catalog import DEFAULT_MODEL, FORMER_DEFAULT, KNOWN_MODELS, install
 from ipse.models.chat import Piece
+from ipse.models.download import announce
 from ipse.models.gguf_header import Header, read_header
 from ipse.models.request_options import for_schema
 from ipse.wire import chat
@@ -31,6 +32,7 @@ class EmbeddedModel:
     reasoning_tokens = 0  # Its server switches reasoning off.
 
     def __init__(self, model: str | None, window: int | None) -> None:
+        self._is_default = not model
         model = model or DEFAULT_MODEL
         self._known = KNOWN_MODELS.get(model.lower())
         self._path = self._known.path if self._known else _find_file(model)
@@ -100,6 +102,8 @@ class EmbeddedModel:
 
     def installed(self) -> Path:
         """The GGUF file, fetched if need be."""
+        if self._is_default and not self._path.is_file():
+            _offer_former_default()
         if self._known:
             self._path = install(self._known)
         return self._path
@@ -128,6 +132,16 @@ def defuse(text: str, control_tokens: Iterable[str]) -> str:
         if len(token) > 1:
             text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
     return text
+
+
+def _offer_former_default() -> None:
+    if (former := KNOWN_MODELS[FORMER_DEFAULT].path).is_file():
+        announce(
+            f"The default model is now {DEFAULT_MODEL}, which answers better and more slowly. To "
+            f"keep {FORMER_DEFAULT} and download nothing, stop with Ctrl-C and give --model "
+            f"{FORMER_DEFAULT}, or run `ipse config SOUL model {FORMER_DEFAULT}` once. "
+            f"Otherwise you can delete {former}."
+        )
 
 
 def _find_file(model: str) -> Path:
