@@ -78,6 +78,26 @@ def test_advice_brings_circumstances_and_a_passing_remark_brings_no_trivia(soul)
         assert asked(soul, said) == said
 
 
+def test_a_question_about_a_new_user_gets_all_they_have_told_but_what_was_painful(soul):
+    told = ("nothing but courgettes, hundreds of them", "my boy Teo turned six on saturday")
+    tell(soul, *told, "I had a miscarriage in May and I am heartbroken.")
+    sent = asked(soul, "what am I growing?")
+    assert all(each in sent for each in told)
+    assert "miscarriage" not in sent
+    assert "never told you, say so" in sent
+    assert "courgettes" not in asked(soul, "Who wrote Emma?")
+    assert "courgettes" not in asked(soul, "what am I growing?", user="another")
+
+
+def test_a_user_who_has_told_much_gets_only_what_matches(soul):
+    for number in range(16):
+        soul.remember(f"I once drew picture {number}")
+    soul.remember("I have a boy called Teo")
+    sent = asked(soul, "What is my boy called?")
+    assert "Teo" in sent
+    assert sent.count("The user said") <= 5
+
+
 def test_the_arc_is_not_repeated_as_memories(soul):
     tell(soul, "I failed my exam and I'm miserable.", "I passed! I feel so happy.")
     sent = asked(soul, "How have I been feeling?")

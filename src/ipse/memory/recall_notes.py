@@ -58,6 +58,8 @@ def notes(memory: AgentMemory, thread: Thread, view: InView, *, close_only: bool
         profile = []
         if selection.seeks_advice(hits, said):
             profile = unseen([*selection.nearest_facts(hits), *_circumstances(memory, namespace)])
+        if not close_only:
+            profile += unseen(selection.all_of_few(memory.db, namespace, hits, said))
         profile += unseen(_name(memory, namespace)) if view.is_opening else []
     recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
     compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)

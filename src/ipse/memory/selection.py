@@ -1,4 +1,4 @@
-"""Which of a search's hits earn their tokens in a note. The less a message asks, the fewer."""
+"""Choose the memories that go into the notes. A question gets more of them than a remark does."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,18 @@ from itertools import islice
 
 from ipse.memory import records
 from ipse.memory.search import Hit
-from ipse.memory.search.query import ASKS_ABOUT_TALK, YOU_SAID
-from ipse.store.memories import Record
+from ipse.memory.search.entry import feeling_cue
+from ipse.memory.search.query import ASKS_ABOUT_TALK, YOU_SAID, parse
+from ipse.store import memories
+from ipse.store.database import Database
+from ipse.store.memories import Namespace, Record
 
 Hits = Sequence[tuple[Record, Hit]]
 
 WEIGHTY = 0.7
 _CLOSE = 0.6
 _LOOSE_PLACES = 3
+_FEW = 15
 _READ = 600
 _ASKS = re.compile(
     r"[?？؟]|^\W*(?:wh(?:at|o|en|ere|ich|y)|how|do|did|is|are|can|could|should|tell|list|give)"
@@ -49,6 +53,22 @@ def worth_noting(hits: Hits, said: str, conversation: str, *, close_only: bool) 
         for place, (record, hit) in enumerate(helpful)
         if _is_close(hit) or (not close_only and _earns(record, place, said[:_READ], conversation))
     ]
+
+
+def all_of_few(db: Database, namespace: Namespace, hits: Hits, said: str) -> list[Record]:
+    """For a question about the user, all that they have told, as long as that is little.
+
+    No search ties "what am I growing?" to courgettes, but a reader does. What was said in
+    distress is left to the search, and so is a question that is like nothing they have told.
+    """
+    if not hits or not _ASKS.search(said[:_READ]) or not parse(said, (), 0).is_personal:
+        return []
+    kinds = ("fact", "event", records.REMARK)
+    told = [r for kind in kinds for r in memories.of_kind(db, namespace, kind, _FEW + 1)]
+    if len(told) > _FEW:
+        return []
+    sendable = (r for r in told if _helps(r, said) and not r.cues & feeling_cue(-1))
+    return sorted(sendable, key=lambda record: record.key)
 
 
 def pointed_at(hits: Hits, said: str) -> list[Record]:
