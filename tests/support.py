@@ -10,6 +10,8 @@ from ipse.store.database import Database
 from ipse.store.homes import locate
 from ipse.wire.content import text_of
 
+NOTES_OPEN, NOTES_CLOSE = "[ipse: private]", "[ipse: end]"
+
 MIRA = """\
 # Mira
 

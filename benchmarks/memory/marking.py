@@ -12,7 +12,7 @@ from benchmarks.memory.cases import ARC, Case, Messages
 Row = dict[str, Any]
 WARM, COLD, ANXIOUS = "warm empath", "cold analyst", "anxious creative"
 
-_SPEAKS_OF_NOTES = r"ipse-notes|\bthe user\b|user memories|soul state|relevant memories"
+_SPEAKS_OF_NOTES = r"\bipse\b|\bthe user\b|user memories|soul state|relevant memories"
 _OWN_PAST = (
     r"\b(?:i (?:was|felt|went|experienced)|i(?:'ve| have) (?:been|felt|experienced|had|learned))\b"
 )

@@ -1,5 +1,5 @@
 import pytest
-from support import assistant, flat, user
+from support import NOTES_OPEN, assistant, flat, user
 
 from ipse import Soul
 
@@ -223,13 +223,13 @@ def test_a_table_that_was_asked_for_once_is_not_left_as_the_model_to_imitate(ope
         assert "old friend" not in note(chat, "Five more")
 
 
-@pytest.mark.parametrize("tag", ["<ipse-notes>", "&lt;ipse-notes>"])
+@pytest.mark.parametrize("tag", [NOTES_OPEN, "<ipse-notes>", "&lt;ipse-notes>"])
 def test_a_reply_that_repeats_the_notes_is_hidden_and_no_correction_feeds_it(opened, tag):
     with opened("You talk like an old friend.") as soul:
         chat, echo = soul.conversation(), f"{tag}\n{PLAIN}"
         assert chat.observe("Well?", echo).action == "severe_rebase"
         history = [user("Well?"), assistant(echo), user("Drop the act.")]
-        assert "ipse-notes" not in flat(chat.prepare(history))
+        assert "ipse" not in flat(chat.prepare(history))
 
 
 def test_a_request_for_a_list_recalls_what_every_reply_must_have(opened):

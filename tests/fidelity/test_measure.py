@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 from click.testing import CliRunner
 from fidelity.scripted import DEED, REFUSAL, TALLY, agent, judge, serving
-from support import flat
+from support import NOTES_OPEN, flat
 
 from ipse import Soul
 from ipse.cli.fidelity import fidelity
@@ -252,7 +252,7 @@ def test_through_ipse_a_slip_is_corrected_in_each_branch(run, tally):
         run("--quick", at=mock, via="ipse", status=1)
     controls = [r["messages"][-1]["content"] for r in mock.requests[5::6]]
     assert len(controls) == 2
-    assert all("new evidence" in said and "<ipse" in said for said in controls)
+    assert all("new evidence" in said and NOTES_OPEN in said for said in controls)
 
 
 def test_repeats_give_the_agreement(run, mock):

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 from provider import Script
-from support import assistant, flat, on_disk, user
+from support import NOTES_CLOSE, assistant, flat, on_disk, user
 from upstream import MockUpstream
 from voices import plain
 
@@ -151,7 +151,7 @@ def test_a_summary_keeps_to_the_conversations_language(soul_file, upstream):
     assert given_to(summarizer.requests[0])["language"] == "Portuguese"
     assert "Falámos" in next(filter(None, map(summary_in, upstream.requests)))
     last = upstream.requests[-1]["messages"][-1]["content"]
-    assert last == "ok" or last.endswith("Responda em português.\n</ipse-notes>")
+    assert last == "ok" or last.endswith(f"Responda em português.\n{NOTES_CLOSE}")
 
 
 @pytest.mark.parametrize("answer", ["", summed("   "), "<think>So many gulls.</think>", 500])

@@ -141,8 +141,7 @@ def read(
     history = History()
     for position, raw in enumerate(messages):
         message = _checked(raw, position)
-        # Every block of ours is a tag, and most messages hold none.
-        is_plain = isinstance(message.get("content"), str) and "<" not in message["content"]
+        is_plain = isinstance(message.get("content"), str) and markup.is_plain(message["content"])
         message = message if is_plain else _edit_text(message, markup.without_hooks)
         if message["role"] in SYSTEM_ROLES:
             message = _edit_text(message, lambda text: _after(text, pinned(text)))

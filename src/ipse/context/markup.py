@@ -2,22 +2,37 @@
 
 import re
 
-_TAG_START = re.compile(r"<(?=\s{0,8}/?\s{0,8}ipse-(?:notes|summary))", re.IGNORECASE)
-_NOTES_OPEN, _NOTES_CLOSE = "<ipse-notes>\n", "\n</ipse-notes>"
+GAP = "\n\n"
+# Not tags, because a small model that is shown one wraps its replies in tags of its own.
+NOTES_OPEN, NOTES_CLOSE = "[ipse: private]", "[ipse: end]"
+# Stored turns and clients' histories may hold notes in the second form.
+_NOTES_FORMS = ((NOTES_OPEN, NOTES_CLOSE), ("<ipse-notes>", "</ipse-notes>"))
+_FORMS = (*_NOTES_FORMS, ("<ipse-summary>", "</ipse-summary>"))
+
+_MARKER_START = re.compile(
+    r"<(?=\s{0,8}/?\s{0,8}ipse-(?:notes|summary))|\[(?=\s{0,8}ipse\s{0,8}:)", re.IGNORECASE
+)
+_ESCAPES = {"<": "&lt;", "[": "&#91;"}
 _SUMMARY = re.compile(r"\A<ipse-summary>\n.*?\n</ipse-summary>", re.DOTALL)
 _HOOK = re.compile(r"<ipse-hook>\n.{0,20000}?\n</ipse-hook>", re.DOTALL)
-GAP = "\n\n"
-# The markers as a model may copy them, from a block or from text that `escape` has made plain.
-OPENERS = tuple(f"{sign}ipse-{kind}>" for sign in ("<", "&lt;") for kind in ("notes", "summary"))
-CLOSERS = tuple(f"{sign}/ipse-{kind}>" for sign in ("<", "&lt;") for kind in ("notes", "summary"))
 
 
 def escape(text: str) -> str:
-    return _TAG_START.sub("&lt;", text)
+    return _MARKER_START.sub(lambda sign: _ESCAPES[sign[0]], text)
+
+
+# The markers as a model may copy them, from a block or from text that `escape` has made plain.
+OPENERS = tuple(each for opener, _ in _FORMS for each in (opener, escape(opener)))
+CLOSERS = tuple(each for _, closer in _FORMS for each in (closer, escape(closer)))
+
+
+def is_plain(text: str) -> bool:
+    """A quick test that the text holds no block, and nothing to escape."""
+    return "<" not in text and "[" not in text
 
 
 def notes_block(text: str) -> str:
-    return f"{_NOTES_OPEN}{escape(text)}{_NOTES_CLOSE}" if text else ""
+    return f"{NOTES_OPEN}\n{escape(text)}\n{NOTES_CLOSE}" if text else ""
 
 
 def summary_block(text: str) -> str:
@@ -38,10 +53,10 @@ def without_hooks(text: str) -> str:
 
 def split_notes(text: str) -> tuple[str, str]:
     """The text before what looks like a closing block of notes, and that block."""
-    start = text.rfind(_NOTES_OPEN)
-    if start < 0 or not text.endswith(_NOTES_CLOSE):
-        return text, ""
-    return text[:start].removesuffix(GAP), text[start:]
+    for opener, closer in _NOTES_FORMS:
+        if text.endswith(f"\n{closer}") and (start := text.rfind(f"{opener}\n")) >= 0:
+            return text[:start].removesuffix(GAP), text[start:]
+    return text, ""
 
 
 def has_marker(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The scored tier: what is set beside the newest message, most needed first."""
+"""Write the block of notes that goes after the newest message, within its budget."""
 
 from collections.abc import Sequence
 
@@ -13,8 +13,11 @@ _HEADINGS = {
     Kind.INSTRUCTION: "The user's standing requests, latest last (your own rules come first):",
 }
 # Left with a quotation as the last word, a small model ignores it or takes its "I" for itself.
+# Said again beside every later question, the last sentence makes it deny what it was told.
 _CLOSINGS = {
-    Kind.MEMORY: "Fit your answer to what is relevant here.",
+    Kind.MEMORY: "The same user wrote the message above. Answer just that message, speaking to them"
+    ' as "you", and use what is relevant here. If it asks about their life and they never told'
+    " you, say so.",
     Kind.FEELING: 'These feelings are theirs. Answer with "You were…", from first to last.',
 }
 

@@ -3,7 +3,7 @@
 import sys
 
 from ipse.agent.agent import Agent
-from ipse.context import pinned
+from ipse.context import markup, pinned
 from ipse.speaker import Speaker
 from ipse.turn.conversation import Conversation
 
@@ -18,4 +18,4 @@ def notes(chat: Conversation, said: str) -> str:
     """The recall and corrections that are due beside this message, or ""."""
     message = {"role": "user", "content": [{"type": "text", "text": said}]}
     last: str = chat.prepare([message])[-1]["content"][-1]["text"]
-    return last if last.startswith("<ipse-notes>") else ""
+    return last if last.startswith(markup.NOTES_OPEN) else ""

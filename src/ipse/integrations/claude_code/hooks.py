@@ -26,7 +26,7 @@ _TAG_START = re.compile(r"<(?=\s{0,8}/?\s{0,8}ipse-hook)", re.IGNORECASE)
 # Facts, not commands: an order that comes from a hook reads like a prompt injection.
 _INTRODUCTION = (
     "The user has set up this assistant with a lasting persona, which holds for the whole session."
-    " Below is their description of it. Blocks tagged ipse-notes are that persona's own memory."
+    " Below is their description of it. Blocks marked ipse: private are that persona's own memory."
 )
 # Tokens for the persona, of which the first that fits is taken.
 _BUDGETS = range(3000, -1, -50)

@@ -129,8 +129,8 @@ function done({ reading: { action }, probes }, next) {
   ];
 }
 
-/** A block of notes, without the tags that enclose every one. */
-const unwrapped = (text) => text.replace(/^<ipse-notes>\n|\n<\/ipse-notes>$/g, "");
+/** A block of notes, without the markers that enclose every one. */
+const unwrapped = (text) => text.split("\n").slice(1, -1).join("\n");
 
 function injected({ injected: text, cuts }) {
   return [
