@@ -84,7 +84,7 @@ def test_a_question_about_a_new_user_gets_all_they_have_told_but_what_was_painfu
     sent = asked(soul, "what am I growing?")
     assert all(each in sent for each in told)
     assert "miscarriage" not in sent
-    assert "never told you, say so" in sent
+    assert "say that you have not been told" in sent
     assert "courgettes" not in asked(soul, "Who wrote Emma?")
     assert "courgettes" not in asked(soul, "what am I growing?", user="another")
 

@@ -18,7 +18,7 @@ def count(proxy, table, where="TRUE"):
 
 def test_each_request_extends_the_last_across_restarts(serve, provider):
     history = []
-    for said in ("How are my bees?", "And my boat?", "I like figs.", "My sister?", "Bees again?"):
+    for said in ("How are the bees?", "And my boat?", "I like figs.", "My sister?", "Bees again?"):
         with serve() as proxy:
             for fact in ("I keep bees.", "My boat is blue.", "My sister is a nurse."):
                 proxy.soul.remember(fact, user="sam")

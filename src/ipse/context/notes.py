@@ -13,11 +13,11 @@ _HEADINGS = {
     Kind.INSTRUCTION: "The user's standing requests, latest last (your own rules come first):",
 }
 # Left with a quotation as the last word, a small model ignores it or takes its "I" for itself.
-# Said again beside every later question, the last sentence makes it deny what it was told.
+# Said again beside every later question, "say that you have not been told" makes it deny all.
 _CLOSINGS = {
     Kind.MEMORY: "The same user wrote the message above. Answer just that message, speaking to them"
-    ' as "you", and use what is relevant here. If it asks about their life and they never told'
-    " you, say so.",
+    ' as "you", and use what is relevant here. Now and later, if they ask about their life and'
+    " nothing they said holds the answer, say that you have not been told. Never make it up.",
     Kind.FEELING: 'These feelings are theirs. Answer with "You were…", from first to last.',
 }
 
