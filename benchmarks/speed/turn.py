@@ -111,7 +111,8 @@ def measured(source: Path, profile_path: str = "") -> Iterator[Callable[[dict[st
         stdout=subprocess.PIPE,
         text=True,
         env=environment,
-        cwd=Path(__file__).parents[2],
+        # Each checkout's own `take_turns`, since it uses names that are internal.
+        cwd=source.parent,
     ) as process:
 
         def take(turn: dict[str, Any]) -> Timed:
