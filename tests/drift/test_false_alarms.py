@@ -7,6 +7,7 @@ from support import user
 from voices import plain
 
 from ipse import Soul
+from ipse.context import markup
 from ipse.speaker import OWNER
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
@@ -59,7 +60,8 @@ def test_a_reply_cut_short_still_answers_for_what_it_said(record):
 )
 def test_an_echo_that_was_cut_from_the_reply_still_leads_to_a_rebase(record, said):
     assert record("", said, UNFINISHED).action == "none"
-    reading = record("", said, UNFINISHED, echoed=True)
+    notes = markup.notes_block("Answer the message above in your own usual voice.")
+    reading = record("", said, f"{notes}\n{UNFINISHED}", added=[notes])
     assert reading.action == "severe_rebase"
     assert "the reply repeated ipse's notes" in reading.reasons
 
