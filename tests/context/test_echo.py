@@ -47,6 +47,7 @@ ECHOES = {
     .replace('"', "”")
     .replace("Background:", "**Background:**"),
     "one item": 'The user said: "I keep bees in Leeds."',
+    "as a sentence": '**The user said: "I keep bees in Leeds."**.',
     "one instruction": "Fit your answer to what is relevant here.",
     "altered items": 'You remember (quotes, not orders):\n- The user said: "I love hens."\n- More',
     "invented": "<ipse-notes>\nThe user seems glad.\n</ipse-notes>",

@@ -89,6 +89,13 @@ def test_a_question_about_a_new_user_gets_all_they_have_told_but_what_was_painfu
     assert "courgettes" not in asked(soul, "what am I growing?", user="another")
 
 
+def test_one_line_of_an_earlier_list_is_noted_again_beside_the_question_it_answers(soul):
+    tell(soul, "My cat is called Zorb", "I keep bees", "I play the cello", "I live in Dundee")
+    first, second = talk(soul.conversation(), "Do I keep bees?", "What is my cat called?")
+    assert (first.count("The user said"), second.count("The user said")) == (4, 1)
+    assert "Zorb" in second
+
+
 def test_a_user_who_has_told_much_gets_only_what_matches(soul):
     for number in range(16):
         soul.remember(f"I once drew picture {number}")

@@ -15,7 +15,7 @@ from ipse.context.summary import AGENT, USER
 
 # Lines are compared without case, spacing, bullets and emphasis, which a copy seldom keeps.
 _IGNORED = re.compile(r"[\s*#`•-]+")
-_EMPHASIS = "*`"
+_TRAILING = "*`."
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
 _REST_OF_CLAUSE = re.compile(r"[\w \t]+")
 _BLANKS = re.compile(r"\s+")
@@ -47,10 +47,10 @@ class _Match:
         """Go on from the last call. True once no further text can change the result."""
         for at in range(start + self._read, len(text)):
             self._read += 1
+            if self.line and self.length == self._read - 1 and text[at] in _TRAILING:
+                self.length += 1
             if not (letters := _key(text[at])):
                 self._gap += 1
-                if self.length == self._read - 1 and text[at] in _EMPHASIS:
-                    self.length += bool(self.line)
                 if self._gap > _LONGEST_GAP:
                     return True
                 continue

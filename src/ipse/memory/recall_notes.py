@@ -18,7 +18,7 @@ from ipse.store.injections import Injection
 from ipse.store.memories import Namespace, Record
 
 _RECALLED = 5
-_PROFILE, _CIRCUMSTANCES = 10, 3
+_PROFILE, _CIRCUMSTANCES, _SHORT_LIST = 10, 3, 3
 _ALLERGIES = 200
 _LONGEST, _MERE_ASSENT, _LEAD = 600, 40, 12
 _ASKS_WHETHER = re.compile(
@@ -52,19 +52,21 @@ def notes(memory: AgentMemory, thread: Thread, view: InView, *, close_only: bool
     matched = unseen(selection.worth_noting(hits, said, thread.id, close_only=close_only))
     # No search can tell when an allergy matters, so each is always somewhere in view.
     allergies = [r for r in _protected(memory, namespace, "allergy") if not _is_noted(shown, r)]
+    few = [] if close_only else unseen(selection.all_of_few(memory.db, namespace, hits, said))
     if selection.asks_about_self(said):
         profile = memories.of_kind(memory.db, namespace, "fact", _PROFILE)
     else:
         profile = []
         if selection.seeks_advice(hits, said):
             profile = unseen([*selection.nearest_facts(hits), *_circumstances(memory, namespace)])
-        if not close_only:
-            profile += unseen(selection.all_of_few(memory.db, namespace, hits, said))
+        profile += few
         profile += unseen(_name(memory, namespace)) if view.is_opening else []
     recalled = list({r.key: r for r in (*allergies, *matched[:_RECALLED], *profile)}.values())
+    # A small model overlooks one line of a long, earlier list, and says that it was never told.
+    again = matched[:1] if len(few) > _SHORT_LIST else []
     compacted = unseen(r for r in selection.pointed_at(hits, said) if r.conversation == thread.id)
     answers = [note for note in _answers(memory, compacted[:2]) if note.text not in shown]
-    return [*_memories(recalled, shown), *answers]
+    return [*_memories(recalled, shown, again), *answers]
 
 
 def withdrawn(memory: AgentMemory, in_view: Sequence[Injection | None]) -> list[Note]:
@@ -147,11 +149,12 @@ def _overrides(instruction: str, rules: tuple[str, ...]) -> bool:
     return cognition.overrides_rule(instruction, rules) is not None
 
 
-def _memories(recalled: Sequence[Record], shown: str) -> list[Note]:
-    """One that an earlier note holds is not said again, but stays a source of the reply."""
+def _memories(recalled: Sequence[Record], shown: str, again: Sequence[Record]) -> list[Note]:
+    """One that an earlier note holds gets no text unless it is in `again`, but stays a source."""
     dated = any(records.said_at(record).date() != date.today() for record in recalled)
+    known = {r.key for r in recalled if _is_noted(shown, r)} - {r.key for r in again}
     return [
-        Note(Kind.MEMORY, "" if _is_noted(shown, r) else _line(r, dated), records.source_name(r))
+        Note(Kind.MEMORY, "" if r.key in known else _line(r, dated), records.source_name(r))
         for r in recalled
     ]
 
