@@ -89,6 +89,17 @@ def test_a_question_about_a_new_user_gets_all_they_have_told_but_what_was_painfu
     assert "courgettes" not in asked(soul, "what am I growing?", user="another")
 
 
+@pytest.mark.parametrize(
+    "confidence",
+    ["I had an affair last year", "I was diagnosed with HIV in 2019", "I'm 40k in debt"],
+)
+def test_a_confidence_that_was_told_calmly_does_not_go_with_the_rest(soul, confidence):
+    tell(soul, "I keep bees", "I play the cello", confidence)
+    sent = asked(soul, "What animals do I keep?")
+    assert "cello" in sent
+    assert confidence not in sent
+
+
 def test_one_line_of_an_earlier_list_is_noted_again_beside_the_question_it_answers(soul):
     tell(soul, "My cat is called Zorb", "I keep bees", "I play the cello", "I live in Dundee")
     first, second = talk(soul.conversation(), "Do I keep bees?", "What is my cat called?")

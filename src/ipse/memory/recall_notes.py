@@ -52,7 +52,7 @@ def notes(memory: AgentMemory, thread: Thread, view: InView, *, close_only: bool
     matched = unseen(selection.worth_noting(hits, said, thread.id, close_only=close_only))
     # No search can tell when an allergy matters, so each is always somewhere in view.
     allergies = [r for r in _protected(memory, namespace, "allergy") if not _is_noted(shown, r)]
-    few = [] if close_only else unseen(selection.all_of_few(memory.db, namespace, hits, said))
+    few = [] if close_only else unseen(selection.all_of_few(memory, namespace, hits, said))
     if selection.asks_about_self(said):
         profile = memories.of_kind(memory.db, namespace, "fact", _PROFILE)
     else:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from ipse.memory import records
+from ipse.memory import confidences, records
 from ipse.memory.search import Hit
-from ipse.memory.search.entry import feeling_cue
 from ipse.memory.search.query import ASKS_ABOUT_TALK, YOU_SAID, parse
+from ipse.memory.state import AgentMemory
 from ipse.store import memories
-from ipse.store.database import Database
 from ipse.store.memories import Namespace, Record
 
 Hits = Sequence[tuple[Record, Hit]]
@@ -55,19 +54,21 @@ def worth_noting(hits: Hits, said: str, conversation: str, *, close_only: bool) 
     ]
 
 
-def all_of_few(db: Database, namespace: Namespace, hits: Hits, said: str) -> list[Record]:
+def all_of_few(memory: AgentMemory, namespace: Namespace, hits: Hits, said: str) -> list[Record]:
     """For a question about the user, all that they have told, as long as that is little.
 
-    No search ties "what am I growing?" to courgettes, but a reader does. What was said in
-    distress is left to the search, and so is a question that is like nothing they have told.
+    No search ties "what am I growing?" to courgettes, but a reader does. A confidence is left to
+    the search, and so is a question that is like nothing they have told.
     """
     if not hits or not _ASKS.search(said[:_READ]) or not parse(said, (), 0).is_personal:
         return []
     kinds = ("fact", "event", records.REMARK)
-    told = [r for kind in kinds for r in memories.of_kind(db, namespace, kind, _FEW + 1)]
+    told = [r for kind in kinds for r in memories.of_kind(memory.db, namespace, kind, _FEW + 1)]
     if len(told) > _FEW:
         return []
-    sendable = (r for r in told if _helps(r, said) and not r.cues & feeling_cue(-1))
+    sendable = (
+        r for r in told if _helps(r, said) and not confidences.may_be_one(memory.embedder, r)
+    )
     return sorted(sendable, key=lambda record: record.key)
 
 
