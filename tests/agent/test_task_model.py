@@ -3,10 +3,11 @@
 import json
 from contextlib import closing
 
+import openai
 import pytest
 from support import on_disk
 
-from ipse import InputError, Soul
+from ipse import InputError, Soul, wrap
 from ipse.store import migrations, task_tokens
 from ipse.store.database import Database
 from ipse.store.homes import locate
@@ -162,6 +163,8 @@ def test_start_up_says_what_is_missing(soul_file, upstream, cli):
     upstream.status = 401
     assert "set IPSE_API_KEY" in cli(*start, "ash").stderr
     assert upstream.requests == []
+    cli("config", soul_file, "task_model", "gpt-9")
+    assert "'gpt-9' is neither" in cli("chat", soul_file).stderr
 
 
 @pytest.mark.sqlite_only
@@ -185,3 +188,10 @@ def test_an_archive_cannot_switch_on_spending(keeper, upstream, cli, tmp_path):
         settings = soul._agent.settings
     assert (settings.task_model, settings.job_tokens_per_day) == (None, 2_000_000)
     assert (settings.judge, upstream.requests) == ("none", [])
+
+
+@pytest.mark.sqlite_only
+def test_a_wrapped_client_is_not_taken_for_the_task_model(keeper, upstream, caplog):
+    with keeper(task_model="chat") as soul:
+        wrap(openai.OpenAI(base_url=upstream.url, api_key="unused"), soul)
+    assert "cannot use your client" in caplog.text

@@ -23,7 +23,7 @@ from ipse.cli.people import erase
 from ipse.cli.store import store as store_command
 from ipse.errors import InputError
 from ipse.server import settings
-from ipse.store import access_keys
+from ipse.store import access_keys, task_tokens
 
 ROOT = Path(__file__).parents[2]
 
@@ -85,7 +85,8 @@ def test_doctor_tells_what_works_from_what_does_not(soul_file, upstream, monkeyp
     upstream.status = 401
     monkeypatch.setenv("IPSE_EMBEDDING_MODEL", str(soul_file.parent))
     broken = results(home=("--home", str(soul_file)))
-    assert broken == {"store": False, "guard": True, "embeddings": False, "upstream": False}
+    assert [check for check, ok in broken.items() if ok] == ["guard", "task jobs"]
+    assert [check for check, ok in broken.items() if not ok] == ["store", "embeddings", "upstream"]
 
 
 def test_metrics_count_by_route_and_name_nobody(site):
@@ -93,7 +94,10 @@ def test_metrics_count_by_route_and_name_nobody(site):
         site.get("memories", user=name)
         site.http.get(f"/v1/files/{name}")
         site.http.get(f"/api/souls/{name}/people")
+    agent = site.soul._agent
+    task_tokens.add(agent.db, agent.id, "judge", "walter", 70)
     metrics = site.http.get("/metrics").text
+    assert 'task="judge"} 70.0' in metrics
     assert 'ipse_requests_total{route="/api/souls/{soul}/memories",status="200"} 2.0' in metrics
     assert 'ipse_requests_total{route="/v1/*",status="404"} 2.0' in metrics
     assert "ipse_store_up 1.0" in metrics

@@ -25,6 +25,7 @@ from ipse.memory.indexes import Indexes
 from ipse.memory.state import AgentMemory
 from ipse.models import ChatModel, ModelRef
 from ipse.models.embedder import Embedder
+from ipse.models.reference import CHAT
 from ipse.persona import Document
 from ipse.store import archive_kept, erasure, souls
 from ipse.store.database import Database
@@ -95,6 +96,15 @@ class Agent:
         if task_report.is_declined(self.settings):
             return None
         return task_report.unchecked(self.settings, self.identity.last_seen.persona)
+
+    def warn_if_chat_is_embedded(self) -> None:
+        """For a caller with a client of its own, whom `chat` may seem to mean."""
+        if CHAT in task_models.references(self.settings) and not self.settings.upstream:
+            self.notices.tell_once(
+                "task model",
+                'The task model "chat" cannot use your client, so it is the embedded model. Open'
+                " the soul with upstream and model, or name the task model as URL#NAME.",
+            )
 
     def consolidate(self) -> dict[str, int]:
         """Tidy all memories, and do the work that is waiting for a model."""

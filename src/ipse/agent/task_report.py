@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ipse import models
 from ipse.agent import task_models
 from ipse.agent.settings import Settings
 from ipse.agent.task_models import TaskModels
@@ -53,6 +54,7 @@ def problems(settings: Settings, *, ask_servers: bool) -> Iterator[str]:
 
 def _lack(named: ModelRef, variable: str, ask_server: bool) -> str | None:
     if named.url is None:
+        models.connect(None, named.name)  # Checks the name, and loads nothing.
         return None
     address = parse_upstream(named.url, variable)
     # A server on a private network often needs no key, and seldom has a certificate.

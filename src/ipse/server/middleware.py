@@ -50,6 +50,9 @@ class Metrics(Collector):
             "ipse_failures", "Proxied turns that ipse failed to prepare or keep.", labels=["soul"]
         )
         jobs = GaugeMetricFamily("ipse_jobs", "Background work not yet done.", labels=["soul"])
+        tokens = GaugeMetricFamily(
+            "ipse_task_tokens", "The task model's tokens in 24 hours.", labels=["soul", "task"]
+        )
         is_up = True
         for served in self._souls.agents:
             failures.add_metric([served.name], served.failures)
@@ -57,9 +60,12 @@ class Metrics(Collector):
                 jobs.add_metric(
                     [served.name], checkup.job_counts(served.agent.db, served.agent.id)[0]
                 )
+                for job, spent in served.agent.tasks.spent().items():
+                    tokens.add_metric([served.name, job], spent)
             except StoreError:
                 is_up = False
-        yield from (failures, jobs, GaugeMetricFamily("ipse_store_up", "1 if it answers.", is_up))
+        yield from (failures, jobs, tokens)
+        yield GaugeMetricFamily("ipse_store_up", "1 if it answers.", is_up)
 
 
 class Monitor:

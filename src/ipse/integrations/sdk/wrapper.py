@@ -52,6 +52,7 @@ def wrap(
             " for others, use a conversation's prepare and observe."
         )
     binding = Binding(agent_of(soul), caller, _policy(policy), not is_openai)
+    agent_of(soul).warn_if_chat_is_embedded()
     return cast(Client, _wrapped(original, binding))
 
 
