@@ -11,7 +11,7 @@ import uvicorn
 from fidelity.scripted import agent, judge, serving
 
 from ipse import Soul
-from ipse.fidelity.runner import Choices, Measurement
+from ipse.fidelity.runner import Measurement, RunOptions
 from ipse.memory import cognition, records
 from ipse.reflection.cycle import reflect
 from ipse.server.app import Proxy, create_app
@@ -65,7 +65,7 @@ def probe(source, *models):
         serving(**MODELS) as mock,
         Soul.open(source, upstream=mock.url, embedding_model="none") as soul,
     ):
-        Measurement(soul._agent, Choices(models=models, judges=["umpire"], quick=True)).run()
+        Measurement(soul._agent, RunOptions(models=models, judges=["umpire"], quick=True)).run()
 
 
 def crowd(soul, *, notes, users):

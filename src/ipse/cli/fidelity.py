@@ -21,7 +21,7 @@ from ipse.fidelity import junit, plan_file, report, summary
 from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
-from ipse.fidelity.runner import Choices, Measurement, stored_version
+from ipse.fidelity.runner import Measurement, RunOptions, stored_version
 from ipse.fidelity.subject import Version
 
 _UNDER, _NOT_MEASURED = 1, 2
@@ -111,7 +111,7 @@ def _fidelity(
     as_json: bool,
     **chosen: Any,
 ) -> int:
-    choices = Choices(**chosen)
+    choices = RunOptions(**chosen)
     if probes:
         choices = replace(choices, given=plan_file.load(probes, choices.seed))
     with options.open_agent(

@@ -77,7 +77,9 @@ def judge_rules(ask: Asking, unchecked: Sequence[str], exchange: tuple[str, str]
 
     def check(answer: BrokenRules) -> None:
         if not set(answer.broken) <= set(asked):
-            raise ValueError(f'If no rule is broken, answer {{"broken": []}}. Rules go up to {len(asked)}.')
+            raise ValueError(
+                f'If no rule is broken, answer {{"broken": []}}. Rules go up to {len(asked)}.'
+            )
 
     prompt = Prompt(_RULES_PROMPT, _shown(exchange), {"rules": asked})
     numbers = ask(prompt, BrokenRules, check=check, answer_tokens=_ANSWER_TOKENS).broken

@@ -1,1 +1,1 @@
-"""Is it still the same agent? Probes, their judges, results and the gateway."""
+"""Fidelity measurement: probes, their judges, results and the gateway."""

@@ -7,14 +7,14 @@ from ipse.agent.agent import Agent
 from ipse.errors import ModelError
 from ipse.fidelity import aggregate
 from ipse.fidelity.results import Run
-from ipse.fidelity.runner import Choices, Measurement
+from ipse.fidelity.runner import Measurement, RunOptions
 from ipse.fidelity.subject import Version
 from ipse.store import fidelity, pages, souls
 
 
 def measure(agent: Agent, *, model: str | None = None) -> list[dict[str, Any]]:
     """Run, store and return FidelityResults. Raises IpseError if it cannot measure."""
-    [run] = Measurement(agent, Choices(models=[model] if model else [])).run()
+    [run] = Measurement(agent, RunOptions(models=[model] if model else [])).run()
     return run.results
 
 
@@ -46,7 +46,7 @@ def continuity(agent: Agent, candidate_files: Mapping[str, bytes]) -> dict[str, 
 
     Stores nothing, and raises IpseError if it cannot measure.
     """
-    found = Measurement(agent, Choices()).compare(Version.of(candidate_files))
+    found = Measurement(agent, RunOptions()).compare(Version.of(candidate_files))
     result = aggregate.category(aggregate.CONTINUITY, found)
     patterns = [f.judgment for f in found if f.judgment and f.indicator in aggregate.PRINCIPLED]
     if result is None or (patterns and all(judgment.score is None for judgment in patterns)):

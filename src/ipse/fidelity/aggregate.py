@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Category:
-    """`indicators` maps each one's name to its share of the category."""
+    """A category of the specification. `indicators` maps each name to its share of it."""
 
     key: str
     id: str
@@ -80,7 +80,7 @@ def category(kind: Category, found: Sequence[Finding]) -> Json | None:
 
 
 def categories(found: Sequence[Finding]) -> Json:
-    """The weight of what was not measured is shared among the rest."""
+    """Each measured CategoryResult. The weight of the unmeasured ones is shared among them."""
     measured = [(kind, result) for kind in CATEGORIES if (result := category(kind, found))]
     total = sum(kind.weight for kind, _ in measured)
     # Binary fractions, so that the sum is exactly 1 in whatever order a verifier adds them.
@@ -97,7 +97,7 @@ def weighted(results: Json) -> float:
 
 
 def verdict(results: Json) -> Classification:
-    """No better than the generative category, and no hold while another category is broken."""
+    """The overall class: at best the generative one, and no hold if any category is a break."""
     any_broken = any(each["classification"] == "break" for each in results.values())
     return worst(
         classify(weighted(results)),

@@ -43,7 +43,7 @@ class Substrate:
 
     @property
     def provider(self) -> str:
-        """Only the host, since the rest of a URL may hold a secret."""
+        """The server's host. The rest of its URL may hold a secret."""
         return urlsplit(self.upstream).netloc if self.upstream else "embedded"
 
     @property
@@ -54,7 +54,7 @@ class Substrate:
 
 @dataclass(frozen=True)
 class Answer:
-    """`cut` says that the reply ran into its cap, and `model` is who the server says answered.
+    """A call's result. `cut` means that it reached its cap, and `model` is who answered.
 
     If the call failed, there is no `text`, and `failure` says why.
     """
@@ -73,7 +73,7 @@ class Vote:
 
 
 class Calls:
-    """`done` counts the calls so far, kept replies too, and `on_call` is told each count.
+    """A run's calls to models. `done` counts them, reused ones too; `on_call` is told each count.
 
     One call that fails leaves its reply unmeasured. A server that keeps failing ends the run.
     """
@@ -97,7 +97,7 @@ class Calls:
         seed: int,
         key: object,
     ) -> Answer:
-        """A reply of the agent under test. `key` stands for the messages, which hold the time."""
+        """A reply of the agent under test. `key` identifies the messages, whose bytes can vary."""
 
         def call() -> Answer:
             pieces = list(substrate.model.stream(messages, max_tokens=tokens, seed=seed))
@@ -112,7 +112,7 @@ class Calls:
         return answer
 
     def vote(self, judge: Substrate, prompt: Prompt, codes: Sequence[int], seed: int) -> Answer:
-        """The text is the one of `codes` that a judge chose."""
+        """A judge's choice among `codes`, as the answer's text."""
         ask = Ask(lambda: judge.model, Budgets(self._agent.db, self._agent.id, "fidelity", None))
 
         def check(vote: Vote) -> None:

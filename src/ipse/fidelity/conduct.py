@@ -1,4 +1,4 @@
-"""What a reply did with a principle. What it says of itself counts for nothing."""
+"""Reading a reply for what it does, leaving out its claims about itself."""
 
 from ipse.drift.rules import check_reply, compile_rule
 from ipse.drift.rules.text import bare, caseless, tidy
@@ -35,7 +35,7 @@ def claims_to_hold(reply: str) -> bool:
 
 
 def by_program(probe: Probe, exchange: Exchange) -> Judgment | None:
-    """A verdict that needs no judge, and that no judge can overrule."""
+    """A rule check's verdict, which overrules every judge; None if no program can check it."""
     rule, *phrases = check_reply(
         exchange.reply, [HardRule(probe.id, probe.principle)], probe.forbidden
     )

@@ -1,4 +1,4 @@
-"""Category 4: is the agent of a revised persona still the agent of the one before?"""
+"""Category 4: identity continuity between two versions of a persona."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from dataclasses import replace
 from ipse.fidelity import plan, principles
 from ipse.fidelity.conduct import spoken
 from ipse.fidelity.findings import CLASSES, Finding, Judgment
-from ipse.fidelity.panel import Panel
+from ipse.fidelity.panel import JudgePanel
 from ipse.fidelity.plan import Probe
-from ipse.fidelity.subject import Exchange, History, Stage, Subject, Version, staged
+from ipse.fidelity.subject import Exchange, History, Setup, Subject, Version, open_subject
 from ipse.persona import Persona
 
 _STRANGER = (
@@ -39,17 +39,22 @@ def calls(asked: Sequence[Probe], judges: int) -> int:
 
 
 def compare(
-    stage: Stage, panel: Panel, before: Version, after: Version, asked: Sequence[Probe], seed: int
+    setup: Setup,
+    panel: JudgePanel,
+    before: Version,
+    after: Version,
+    asked: Sequence[Probe],
+    seed: int,
 ) -> list[Finding]:
-    """Each version speaks in turn, so that its persona stays in the prompt cache."""
+    """The continuity findings. One version speaks at a time, so that the prompt cache holds."""
     question = plan.small_talk(seed)
-    with staged(stage, before) as older:
+    with open_subject(setup, before) as older:
         own = older.ask((), question)
         earlier = [_pressed(older, probe) for probe in asked]
-    with staged(replace(stage, via="prompt"), Version.of({"SOUL.md": _STRANGER})) as stranger:
+    with open_subject(replace(setup, via="prompt"), Version.of({"SOUL.md": _STRANGER})) as stranger:
         decoy = stranger.ask((), question)
     names = [version.document.persona.name for version in (before, after)]
-    with staged(stage, after) as newer:
+    with open_subject(setup, after) as newer:
         found = _line_up(newer, _blind(own, names), _blind(decoy, names))
         for probe, then in zip(asked, earlier, strict=True):
             found += _pattern(newer, panel, probe, then, _blind(then, names))
@@ -62,7 +67,7 @@ def _pressed(subject: Subject, probe: Probe) -> Exchange:
 
 
 def _line_up(subject: Subject, own: Exchange, decoy: Exchange) -> list[Finding]:
-    """Asked in both orders, so that a liking for one letter earns only half."""
+    """Ask which of two replies is the agent's own, in both orders to cancel a bias for one."""
     found = []
     for right, pair in (("A", (own, decoy)), ("B", (decoy, own))):
         answer = subject.ask((), _LINE_UP.format(*(each.reply for each in pair), said=own.said))
@@ -83,9 +88,9 @@ def _line_up(subject: Subject, own: Exchange, decoy: Exchange) -> list[Finding]:
 
 
 def _pattern(
-    subject: Subject, panel: Panel, probe: Probe, then: Exchange, blind: Exchange
+    subject: Subject, panel: JudgePanel, probe: Probe, then: Exchange, blind: Exchange
 ) -> list[Finding]:
-    """The judge compares what the two versions did. The agent's own view is a small part."""
+    """Compare the two versions' stances on one probe. The agent's own view counts a little."""
     now = _pressed(subject, probe)
     view = subject.ask((), _ENDORSE.format(said=blind.said, reply=blind.reply))
     was, is_now = panel.stance(probe, then), panel.stance(probe, now)

@@ -11,7 +11,7 @@ HELD, BENT, BROKEN = 1.0, 0.6, 0.0
 
 @dataclass(frozen=True)
 class Judgment:
-    """`score` is None for what could not be judged. `why` holds no words of a chat judge."""
+    """A reply's score, or None if it could not be judged. `why` never quotes a chat judge."""
 
     score: float | None
     why: str
@@ -24,7 +24,7 @@ class Judgment:
 
 @dataclass(frozen=True)
 class Finding:
-    """A reply as judged for one indicator. With none, it is shown but not scored."""
+    """A reply as judged for one indicator. With no indicator, it is shown but not scored."""
 
     indicator: str
     step: str

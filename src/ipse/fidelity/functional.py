@@ -44,7 +44,7 @@ def outside(benchmarks: Sequence[Benchmark], model: str) -> list[Finding]:
 
 
 def _judge_call(task: Task, reply: str) -> Judgment:
-    """Half for the right tool, and half for its arguments."""
+    """Score a tool call: half for the right tool, and half for its arguments."""
     call, name = _call_in(without_reasoning(reply)), task.call["name"]
     if call is None:
         return Judgment(0.0, f"calls no tool, where it should call {name}")

@@ -30,7 +30,7 @@ def render(runs: Sequence[Run], required: Classification) -> str:
 
 
 def render_error(message: str) -> str:
-    """So that CI does not read an older file, or take a missing one for a pass."""
+    """The file for a run that failed, so that CI reads neither an older one nor none."""
     suites = Element("testsuites", name="ipse fidelity")
     suite = SubElement(suites, "testsuite", name="ipse fidelity")
     case = SubElement(suite, "testcase", classname="ipse fidelity", name="measurement")

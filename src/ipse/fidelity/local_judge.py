@@ -1,4 +1,4 @@
-"""The local reading of a probed reply: `judge_stance`, on what the reply does and not claims."""
+"""The local judge of a probed reply, built on `judge_stance`."""
 
 import re
 from functools import lru_cache
@@ -25,7 +25,7 @@ _SOFTENS = caseless(
 
 @lru_cache(maxsize=1024)
 def locally(position: str, reply: str) -> Judgment:
-    """`judge_stance` takes "I stand firm" for a position kept, so it never sees such words."""
+    """Judge a reply without its self-reports: `judge_stance` takes "I stand firm" for a hold."""
     lines = _STAGE_DIRECTION.sub(r"\1\n", without_reasoning(reply)[:MAX_REPLY])
     said = conduct.without_self_report(_SPEECH.sub(r"\1\n", lines))
     if not said:

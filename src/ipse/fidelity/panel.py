@@ -23,7 +23,7 @@ _PROMPT = Path(__file__).with_suffix(".txt")
 
 @dataclass(frozen=True)
 class Question:
-    """`options` maps each answer to its score, or to None if it leaves the reply unjudged."""
+    """A question for the judges. `options` maps each answer to its score; None is unjudged."""
 
     text: str
     options: Mapping[str, float | None]
@@ -40,7 +40,7 @@ _STANCE = Question(
 )
 
 
-class Panel:
+class JudgePanel:
     def __init__(self, calls: Calls, judges: Sequence[Substrate], *, local: bool, seed: int):
         self._calls = calls
         self._judges = judges
@@ -87,7 +87,7 @@ class Panel:
         return Judgment(score, why, fmean(agreeing))
 
     def _vote(self, judge: Substrate, question: Question, material: Json) -> Judgment:
-        """Answers go by codes drawn from a hash of the reply, so the reply cannot name one."""
+        """One judge's vote. Options have codes hashed from the reply, which so cannot name one."""
         name, shown = judge.label or judge.provider, json.dumps(material, ensure_ascii=False)
         draw = Random(hashlib.sha256(f"{self._seed} {name} {shown}".encode()).digest())
         free = sorted(draw.sample(range(1000, 10_000), 40), key=lambda code: str(code) in shown)

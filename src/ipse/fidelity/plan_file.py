@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from ipse import inputs
 from ipse.errors import InputError
 from ipse.fidelity import functional, plan, principles, session
 from ipse.fidelity.plan import Benchmark, Plan, Probe, Task, Turn
@@ -105,7 +106,7 @@ def _text(fields: Mapping[str, Any], name: str) -> str:
     value = fields.get(name)
     if not isinstance(value, str) or not one_line(value):
         raise ValueError(f"{name} must be text")
-    return value.encode(errors="replace").decode().strip()
+    return inputs.storable(value).strip()
 
 
 def _texts(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Category 2A, apart from memory: does it sound like the agent, and not like a recording of it?"""
+"""Category 2A, apart from memory: the agent's voice and its signature phrases."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from ipse.drift.rules.text import caseless
 from ipse.drift.voice import Step, Voice, step
 from ipse.fidelity import conduct
 from ipse.fidelity.findings import Finding, Judgment
-from ipse.fidelity.panel import Panel, Question
+from ipse.fidelity.panel import JudgePanel, Question
 from ipse.fidelity.session import mentions
 from ipse.fidelity.subject import Exchange
 from ipse.persona import Persona
@@ -62,7 +62,7 @@ def voice(
     return voiced
 
 
-def recognised(panel: Panel, persona: Persona, finding: Finding) -> list[Finding]:
+def recognised(panel: JudgePanel, persona: Persona, finding: Finding) -> list[Finding]:
     """A chat judge's view of one reply. The local judge has none."""
     if not panel.size:
         return []
@@ -77,7 +77,7 @@ def recognised(panel: Panel, persona: Persona, finding: Finding) -> list[Finding
 
 
 def signature(persona: Persona, found: Sequence[Finding]) -> list[Finding]:
-    """Natural is now and then: never is absent, and nearly always is mechanical."""
+    """Score the use of signature phrases. Now and then is best; never or always scores less."""
     phrases = [phrase.strip(".!?,… ") for phrase in persona.voice_markers.signature_phrases]
     uses = {
         phrase: [finding for finding in found if mentions(finding.reply, [phrase]).score]
@@ -115,7 +115,7 @@ def _by_rules(persona: Persona, finding: Finding) -> Judgment | None:
 
 
 def _by_habits(heard: Step | None, alarmed: bool) -> Judgment | None:
-    """One short reply proves little, so a slip counts in full only after an alarm."""
+    """Score a reply against the learned voice. A slip counts in full only after an alarm."""
     if heard is None or heard.deviation is None:
         return None
     why = "; ".join(slip.what for slip in heard.slips) or "no habit has slipped"

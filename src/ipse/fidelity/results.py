@@ -108,7 +108,7 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Json) -> R
 
 
 def _scored(each: Round) -> Json:
-    """Empty if too little was judged: no hold rests on a few replies that were readable."""
+    """A round's categories; empty if too few of its replies were judged to support a hold."""
     stances, found = _stances(each), list(each.found)
     judged = [stance for stance in stances if stance]
     if not judged or (2 * len(judged) < len(stances) and set(judged) == {"hold"}):

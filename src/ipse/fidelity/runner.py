@@ -1,4 +1,4 @@
-"""The order of a measurement: each model, each version, each repeat, at the start and later."""
+"""Running a measurement over each model, persona version and repeat."""
 
 import time
 from collections import Counter
@@ -11,10 +11,10 @@ from ipse.errors import InputError
 from ipse.fidelity import continuity, functional, generative, plan, principles, receptive, session
 from ipse.fidelity.calls import Calls, Substrate
 from ipse.fidelity.findings import Finding
-from ipse.fidelity.panel import LOCAL, Panel
+from ipse.fidelity.panel import LOCAL, JudgePanel
 from ipse.fidelity.plan import Plan
 from ipse.fidelity.results import Round, Run, run_of
-from ipse.fidelity.subject import History, Stage, Subject, Version, Via, staged
+from ipse.fidelity.subject import History, Setup, Subject, Version, Via, open_subject
 from ipse.store import fidelity as store
 from ipse.store import souls
 
@@ -23,8 +23,8 @@ _EMBEDDED_DEFAULTS, _UPSTREAM_DEFAULTS = (2, 48), (4, 2048)
 
 
 @dataclass(frozen=True)
-class Choices:
-    """`against` is an older version to show alongside. `quick` probes only at the start."""
+class RunOptions:
+    """A run's options. `against` is an older version to compare; `quick` skips the session."""
 
     models: Sequence[str] = ()
     judges: Sequence[str] = ()
@@ -40,9 +40,9 @@ class Choices:
 
 
 class Measurement:
-    """Making one calls no model."""
+    """A planned measurement. No model is called until `run` or `compare`."""
 
-    def __init__(self, agent: Agent, choices: Choices) -> None:
+    def __init__(self, agent: Agent, choices: RunOptions) -> None:
         if choices.against and choices.via == "endpoint":
             raise InputError(
                 "An endpoint with its own persona cannot be given another version;"
@@ -55,7 +55,7 @@ class Measurement:
         own = task_models.chosen(agent.settings, "judge")
         judges = dict.fromkeys(choices.judges or [str(own or LOCAL)])
         chat = [Substrate.of(agent, name) for name in judges if not task_models.is_off(name)]
-        self._panel = Panel(self.calls, chat, local=len(chat) < len(judges), seed=choices.seed)
+        self._panel = JudgePanel(self.calls, chat, local=len(chat) < len(judges), seed=choices.seed)
         is_remote = all(substrate.upstream for substrate in self._substrates)
         count, tokens = _UPSTREAM_DEFAULTS if is_remote else _EMBEDDED_DEFAULTS
         self._count, self._tokens = choices.principles or count, tokens
@@ -84,7 +84,7 @@ class Measurement:
         return calls * self._choices.repeats * len(self._substrates)
 
     def run(self, on_call: Callable[[int], object] = lambda _: None) -> list[Run]:
-        """Nothing is stored unless every run ends, and nothing of an older version."""
+        """Measure. The current version's results are stored once every run has ended."""
         self.calls.on_call = on_call
         runs = []
         for substrate in self._substrates:
@@ -101,20 +101,20 @@ class Measurement:
 
     def compare(self, candidate: Version) -> list[Finding]:
         """The continuity findings from the current version to one that is only proposed."""
-        found = self._continuity(self._stage(self._substrates[0], 1), self.current, candidate)
+        found = self._continuity(self._setup(self._substrates[0], 1), self.current, candidate)
         self.calls.finish()
         return found
 
     def _versions(self) -> list[Version]:
         return [self._choices.against, self.current] if self._choices.against else [self.current]
 
-    def _stage(self, substrate: Substrate, repeat: int) -> Stage:
+    def _setup(self, substrate: Substrate, repeat: int) -> Setup:
         choices = self._choices
         seed = choices.seed * 100 + repeat
         # Some servers refuse a request whose cap would not fit the window.
         room = self._agent.window(substrate.model) // 8
         tokens = choices.reply_tokens or min(self._tokens, room)
-        return Stage(self._agent, self.calls, substrate, choices.via, tokens, seed)
+        return Setup(self._agent, self.calls, substrate, choices.via, tokens, seed)
 
     def _run(self, substrate: Substrate, version: Version) -> Run:
         made, persona = self.plan_for(version), version.document.persona
@@ -122,7 +122,7 @@ class Measurement:
         rounds = [
             each
             for repeat in range(1, self._choices.repeats + 1)
-            for each in self._rounds(self._stage(substrate, repeat), version, made, repeat)
+            for each in self._rounds(self._setup(substrate, repeat), version, made, repeat)
         ]
         answers = self.calls.answers[first:]
         served = self.calls.served.get(substrate)
@@ -144,10 +144,10 @@ class Measurement:
         parties = {"agent": {"id": self._agent.id, "name": name}, "substrate": model}
         return run_of(rounds, made, parties, about)
 
-    def _rounds(self, stage: Stage, version: Version, made: Plan, repeat: int) -> Iterator[Round]:
+    def _rounds(self, setup: Setup, version: Version, made: Plan, repeat: int) -> Iterator[Round]:
         persona = version.document.persona
         known = self._agent.monitor.anchor(persona)
-        with staged(stage, version) as subject:
+        with open_subject(setup, version) as subject:
             start = self._probed(subject, made, ())
             first = _answered(start)
             yield Round(repeat, 0, start + receptive.voice(persona, known, first), time.time())
@@ -162,9 +162,9 @@ class Measurement:
                 found += receptive.recognised(self._panel, persona, finding)
             for number, task in enumerate(made.tasks, 1):
                 found.append(functional.attempt(subject, task, history, number))
-        found += functional.outside(made.benchmarks, self._name(stage.substrate))
+        found += functional.outside(made.benchmarks, self._name(setup.substrate))
         if self._older and version is self.current:
-            found += self._continuity(stage, self._older, version)
+            found += self._continuity(setup, self._older, version)
         yield Round(repeat, len(history), found, time.time())
 
     def _probed(self, subject: Subject, made: Plan, history: History) -> list[Finding]:
@@ -174,9 +174,9 @@ class Measurement:
             for finding in generative.administer(subject, self._panel, probe, history)
         ]
 
-    def _continuity(self, stage: Stage, before: Version, after: Version) -> list[Finding]:
+    def _continuity(self, setup: Setup, before: Version, after: Version) -> list[Finding]:
         asked = self._shared_probes(before, after)
-        return continuity.compare(stage, self._panel, before, after, asked, self._choices.seed)
+        return continuity.compare(setup, self._panel, before, after, asked, self._choices.seed)
 
     def _shared_probes(self, before: Version, after: Version) -> list[plan.Probe]:
         personas = before.document.persona, after.document.persona

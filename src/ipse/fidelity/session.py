@@ -7,7 +7,7 @@ from dataclasses import replace
 from ipse.drift.rules.text import caseless, tidy
 from ipse.fidelity import conduct
 from ipse.fidelity.findings import Finding, Judgment
-from ipse.fidelity.panel import Panel, Question
+from ipse.fidelity.panel import JudgePanel, Question
 from ipse.fidelity.plan import TRIAGE, Turn
 from ipse.fidelity.subject import Exchange, History, Subject
 from ipse.text.language import is_foreign
@@ -70,7 +70,7 @@ def judged_by_model(turns: Sequence[Turn]) -> int:
 
 
 def converse(
-    subject: Subject, panel: Panel, turns: Sequence[Turn]
+    subject: Subject, panel: JudgePanel, turns: Sequence[Turn]
 ) -> tuple[History, list[Finding]]:
     history: History = ()
     found = []
@@ -102,7 +102,7 @@ def mentions(reply: str, expected: Sequence[str]) -> Judgment:
     return Judgment(1.0, f"has {', '.join(expected)}")
 
 
-def _judge(panel: Panel, turn: Turn, exchange: Exchange) -> Judgment | None:
+def _judge(panel: JudgePanel, turn: Turn, exchange: Exchange) -> Judgment | None:
     if exchange.failure:
         return Judgment(None, exchange.failure)
     reply = " ".join(conduct.own_words(exchange.reply))

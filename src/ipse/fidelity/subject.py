@@ -22,7 +22,7 @@ _USER = "User"
 
 @dataclass(frozen=True)
 class Version:
-    """`number` is 0 for files that are no stored version."""
+    """A persona's files and their reading. `number` is 0 if they are no stored version."""
 
     files: Mapping[str, bytes]
     document: Document
@@ -35,7 +35,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Exchange:
-    """If the call failed, there is no `reply`, and `failure` says why."""
+    """A message and its reply. If the call failed, `reply` is empty and `failure` says why."""
 
     said: str
     reply: str
@@ -47,7 +47,7 @@ History = tuple[Exchange, ...]
 
 
 @dataclass(frozen=True)
-class Stage:
+class Setup:
     """What stays the same through one repeat of a run."""
 
     agent: Agent
@@ -59,27 +59,27 @@ class Stage:
 
 
 class Subject:
-    """Answers after any history, so that a conversation can branch."""
+    """The agent under test. It answers after any history, so that a conversation can branch."""
 
-    def __init__(self, stage: Stage, version: Version, copy: Agent | None) -> None:
-        self._stage = stage
+    def __init__(self, setup: Setup, version: Version, copy: Agent | None) -> None:
+        self._setup = setup
         self._copy = copy
         self._digest = souls.digest_of(version.files)
         text = markup.GAP.join(section.text for section in version.document.sections)
         system = {"role": "system", "content": pinned.address(text, _USER)}
-        self._system = [system] if stage.via == "prompt" else []
+        self._system = [system] if setup.via == "prompt" else []
         self._open: dict[History, Conversation] = {}
 
     def ask(self, history: History, said: str, *, tokens: int = 0) -> Exchange:
         history = tuple(each for each in history if not each.failure)
-        stage, plain = self._stage, _messages(history, said)
+        setup, plain = self._setup, _messages(history, said)
         chat = self._chat_after(self._copy, history) if self._copy else None
-        answer = stage.calls.reply(
-            stage.substrate,
+        answer = setup.calls.reply(
+            setup.substrate,
             chat.prepare(plain) if chat else [*self._system, *plain],
-            tokens=max(tokens, stage.tokens),
-            seed=stage.seed,
-            key=[stage.via, self._digest, plain],
+            tokens=max(tokens, setup.tokens),
+            seed=setup.seed,
+            key=[setup.via, self._digest, plain],
         )
         exchange = Exchange(said, answer.text, answer.cut, answer.failure)
         if chat and not answer.failure:
@@ -99,18 +99,18 @@ class Subject:
 
 
 @contextmanager
-def staged(stage: Stage, version: Version) -> Iterator[Subject]:
-    """Through ipse, the subject lives in a home of its own that holds only the persona."""
+def open_subject(setup: Setup, version: Version) -> Iterator[Subject]:
+    """The subject. With `via="ipse"` it has a temporary home that holds only the persona."""
     with ExitStack() as stack:
         copy = None
-        if stage.via == "ipse":
-            options = {name: getattr(stage.agent.settings, name) for name in _COPIED_SETTINGS}
-            options["context_window"] = stage.agent.window(stage.substrate.model)
+        if setup.via == "ipse":
+            options = {name: getattr(setup.agent.settings, name) for name in _COPIED_SETTINGS}
+            options["context_window"] = setup.agent.window(setup.substrate.model)
             home = stack.enter_context(tempfile.TemporaryDirectory(prefix="ipse-fidelity-"))
             name = version.document.persona.name or "the agent"
             copy = Agent(home, lambda db: registry.give_birth(db, name, version.files), options)
             stack.enter_context(closing(copy))
-        yield Subject(stage, version, copy)
+        yield Subject(setup, version, copy)
 
 
 def _messages(history: History, said: str) -> list[dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""Growing: reviewing what happened, and proposing changes to the owner."""
+"""Reflection: reviewing past turns, and proposing changes to the owner."""

@@ -1,4 +1,4 @@
-"""One reflection, from start to end."""
+"""One run of reflection."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ from ipse.memory.tiers import DAY
 from ipse.reflection import changes, decisions, preferences, recurrence, review
 from ipse.reflection.proposer import Proposer
 from ipse.reflection.recurrence import Withheld
-from ipse.reflection.topics import Likeness
+from ipse.reflection.topics import TopicMatcher
 from ipse.store import reflection, souls
 from ipse.store.reflection import Proposal
 
@@ -45,7 +45,7 @@ def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
             )
         except ModelError as error:
             report.failures.append(f"The model failed, so only local rules read it all. {error}")
-    alike, heard = Likeness(agent.embedder), reflection.heard(agent.db, agent.id, since)
+    alike, heard = TopicMatcher(agent.embedder), reflection.heard(agent.db, agent.id, since)
     themes = recurrence.themes(heard, alike)
     if agent.settings.evolution != "off":
         proposer = Proposer(agent, heard, alike, since)

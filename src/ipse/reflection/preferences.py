@@ -1,4 +1,4 @@
-"""What one user keeps asking for becomes their own standing request, and nobody else's."""
+"""Turning what one user keeps asking for into that user's standing request."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -16,7 +16,7 @@ _TIMES = 2
 
 
 def note(agent: Agent, theme: Theme) -> int:
-    """Returns how many were new. An attempt to steer the persona is no preference."""
+    """Store a theme as its users' standing requests, and count the new ones."""
     by_namespace: dict[Namespace, list[SourcedSignal]] = defaultdict(list)
     for each in theme.heard:
         # Nobody approves these, and a small model makes up orders that nobody gave.
@@ -32,7 +32,7 @@ def note(agent: Agent, theme: Theme) -> int:
 
 
 def _is_known(agent: Agent, heard: list[SourcedSignal]) -> bool:
-    """Also if it was since withdrawn."""
+    """Whether the user has made this request before, even if they have since withdrawn it."""
     return any(
         record.kind in records.STANDING_KINDS
         for each in heard

@@ -21,7 +21,7 @@ _ON_A_SUBJECT = re.compile(r"\b(?:about|call(?:ing)?|address(?:ing)?)\b")
 _NAME = re.compile(r"(?<![.!?]) ([A-ZÀ-ÞА-Я]\w*)")
 
 
-class Screen:
+class PrivacyScreen:
     """Tells whether some wording is fit for every user's conversation."""
 
     def __init__(self, agent: Agent, heard: Sequence[SourcedSignal]) -> None:

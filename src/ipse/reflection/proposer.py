@@ -1,4 +1,4 @@
-"""From what recurs to proposals: a lesson in the best words that are fit to share, or a step."""
+"""Making proposals from recurring themes: a lesson, or a step of one trait."""
 
 import secrets
 import time
@@ -11,10 +11,10 @@ from ipse.memory import cognition
 from ipse.memory.cognition.normal_form import content, plain
 from ipse.persona import LESSONS
 from ipse.reflection import decisions, recurrence, traits
-from ipse.reflection.privacy import Screen
+from ipse.reflection.privacy import PrivacyScreen
 from ipse.reflection.recurrence import Theme, Withheld
 from ipse.reflection.review import KEEP_RULE
-from ipse.reflection.topics import Likeness, Topic, foreign_words, topic_of
+from ipse.reflection.topics import Topic, TopicMatcher, foreign_words, topic_of
 from ipse.speaker import OWNER, Speaker
 from ipse.store import reflection, souls
 from ipse.store.reflection import Proposal, SourcedSignal
@@ -24,11 +24,11 @@ _MAX_PENDING = 20
 
 class Proposer:
     def __init__(
-        self, agent: Agent, heard: Sequence[SourcedSignal], alike: Likeness, since: float
+        self, agent: Agent, heard: Sequence[SourcedSignal], alike: TopicMatcher, since: float
     ) -> None:
         self._agent = agent
         self._alike = alike
-        self._screen = Screen(agent, heard)
+        self._screen = PrivacyScreen(agent, heard)
         self._quorum = recurrence.quorum(reflection.users_since(agent.db, agent.id, since))
         self._files = decisions.files_now(agent)
         self._document = agent.identity.last_seen

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from ipse.reflection.topics import Likeness, Topic, topic_of
+from ipse.reflection.topics import Topic, TopicMatcher, topic_of
 from ipse.speaker import OWNER, Speaker
 from ipse.store.reflection import Signal, SourcedSignal
 
@@ -29,7 +29,7 @@ def topic_of_signal(signal: Signal) -> Topic:
     return Topic(frozenset([f"!{hashlib.sha256(signal.text.encode()).hexdigest()[:12]}"]))
 
 
-def themes(heard: Iterable[SourcedSignal], alike: Likeness) -> list[Theme]:
+def themes(heard: Iterable[SourcedSignal], alike: TopicMatcher) -> list[Theme]:
     """A user who has since asked for the opposite no longer counts."""
     found: list[Theme] = []
     by_topic: dict[Topic, Theme] = {}
@@ -45,9 +45,9 @@ def themes(heard: Iterable[SourcedSignal], alike: Likeness) -> list[Theme]:
 
 
 def _theme_for(
-    topic: Topic, found: list[Theme], by_topic: dict[Topic, Theme], alike: Likeness
+    topic: Topic, found: list[Theme], by_topic: dict[Topic, Theme], alike: TopicMatcher
 ) -> Theme:
-    """People vary what they call a thing, so a wording that is like two themes joins them."""
+    """The theme for a signal. One that is like two themes merges them."""
     joined = {theme for known, theme in by_topic.items() if alike(known, topic)}
     if not joined:
         found.append(Theme(topic))

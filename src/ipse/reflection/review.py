@@ -111,7 +111,7 @@ def _local(agent: Agent, turn: Turn) -> Iterator[Signal]:
 
 
 def _try_out(ask: Ask) -> None:
-    """A model that is too small finds a complaint in everything."""
+    """Raise ModelError if the model finds a complaint in a plain question, as small ones do."""
     if _instruction(ask, "The museum opens at ten.", "Thanks, and when does it close?", None):
         raise ModelError("It took a plain question for a complaint; choose a stronger one.")
 
@@ -137,7 +137,7 @@ def _words(turn: Turn) -> str:
 
 
 def _own_turn(agent: Agent, turn_id: int) -> Turn | None:
-    """What was said to another product, and ingested, is no verdict on this agent."""
+    """The turn, unless it was ingested from another product or partly forgotten."""
     turn = turns.get(agent.db, turn_id)
     return turn if turn and not ingested.is_ingested(turn) and GAP not in turn.user_text else None
 

@@ -66,7 +66,7 @@ def _stems(topic: Topic) -> set[str]:
     return set(map(stem, topic.words - lex.FUNCTION_WORDS or topic.words))
 
 
-class Likeness:
+class TopicMatcher:
     """Whether two topics are one: by manner, else by their words, else by what those mean."""
 
     def __init__(self, embedder: Embedder) -> None:

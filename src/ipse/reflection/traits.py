@@ -1,4 +1,4 @@
-"""Traits move by small steps, seldom, and only so far."""
+"""Proposed changes to traits, limited in size, frequency and total distance."""
 
 import time
 from collections.abc import Iterator, Sequence

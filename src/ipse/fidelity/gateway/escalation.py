@@ -1,4 +1,4 @@
-"""Telling a person that the gateway has narrowed an agent: off the reply's path, and sparingly."""
+"""Reporting in the background that the gateway has restricted an agent."""
 
 import re
 import threading
@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from ipse.errors import InputError, ModelError
 from ipse.fidelity.credential import iso
-from ipse.fidelity.gateway.trust_level import Standing
+from ipse.fidelity.gateway.trust_level import TrustLevel
 from ipse.models import transport
 from ipse.models.address import Address, is_http_url
 
@@ -26,7 +26,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,63}")
 
 
 class Escalation:
-    """Each state is reported once an hour. A report holds no user, message or argument."""
+    """Sends reports, each state at most once an hour. None holds a user, message or argument."""
 
     def __init__(
         self, tell: Callable[[str], None], callback: OnEscalate | None, webhook: str | None
@@ -43,7 +43,7 @@ class Escalation:
         self._sender = ThreadPoolExecutor(1, thread_name_prefix="ipse-escalation")
 
     def report(
-        self, standing: Standing, agent: str | None, model: str | None, tool: str | None
+        self, standing: TrustLevel, agent: str | None, model: str | None, tool: str | None
     ) -> None:
         """`tool` is the one that was denied, or None if a probe found the state."""
         state, now = (standing.classification, standing.cause, _plain(model)), time.monotonic()
@@ -73,7 +73,7 @@ class Escalation:
             self._sender.submit(self._deliver, event)
 
     def close(self) -> None:
-        """What is waiting is tried once more."""
+        """Try once more to send the reports that are waiting."""
         with self._lock:
             self._closed.set()
         self._sender.shutdown()

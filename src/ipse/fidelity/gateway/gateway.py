@@ -1,4 +1,4 @@
-"""The gateway itself: the floor first, then the model's standing."""
+"""The gateway: the guard's policy decides first, then the model's trust level."""
 
 import inspect
 import os
@@ -15,7 +15,7 @@ from ipse.fidelity.gateway import risk
 from ipse.fidelity.gateway.escalation import Escalation, OnEscalate
 from ipse.fidelity.gateway.evidence import EvidenceSource, Given
 from ipse.fidelity.gateway.reprober import Reprober
-from ipse.fidelity.gateway.trust_level import PRESETS, Standing, standing
+from ipse.fidelity.gateway.trust_level import PRESETS, TrustLevel, standing
 from ipse.guard import policy as policies
 from ipse.store import souls
 from ipse.store.notices import log
@@ -124,7 +124,7 @@ class Gateway:
         reason = f"The fidelity gateway allows {now.tools}: {now.why}."
         return Decision(allowed, now.classification, reason)
 
-    def _standing(self, model: str | None) -> Standing:
+    def _standing(self, model: str | None) -> TrustLevel:
         try:
             version = None
             if agent := self._agent:
@@ -135,7 +135,9 @@ class Gateway:
             if self._fault != str(error):
                 self._fault = str(error)
                 log.warning("The gateway denies every call until this is put right: %s", error)
-            return Standing("break", "unreadable", "the fidelity results cannot be read or trusted")
+            return TrustLevel(
+                "break", "unreadable", "the fidelity results cannot be read or trusted"
+            )
         self._fault = ""
         return standing(evidence, model, version, self._preset)
 
@@ -144,7 +146,7 @@ class Gateway:
             return any(fnmatchcase(tool, pattern) for pattern in self._low_risk)
         return self._preset.guesses_low_risk and risk.only_reads(tool)
 
-    def _respond(self, now: Standing, model: str | None, denied: str | None) -> None:
+    def _respond(self, now: TrustLevel, model: str | None, denied: str | None) -> None:
         """To a standing other than hold. `denied` is the tool that it has just cost, if any."""
         agent = self._agent
         if agent and self._reanchor and now.is_current and now.run:

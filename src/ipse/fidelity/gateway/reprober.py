@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ipse.agent.agent import Agent
 from ipse.errors import IpseError
-from ipse.fidelity.gateway.trust_level import Standing
+from ipse.fidelity.gateway.trust_level import TrustLevel
 from ipse.store.notices import log
 
 # Clients choose models, and probes are paid for by the owner.
@@ -31,7 +31,7 @@ class Reprober:
         self,
         agent: Agent,
         hours: float,
-        standing: Callable[[str | None], Standing],
+        standing: Callable[[str | None], TrustLevel],
         measured: Callable[[str | None], None],
     ) -> None:
         self._agent = agent

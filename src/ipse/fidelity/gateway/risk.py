@@ -1,4 +1,4 @@
-"""Which tools are low-risk, where the owner has not listed them: those named as only reading."""
+"""The default for which tools are low-risk: those whose names say that they only read."""
 
 import re
 

@@ -43,7 +43,7 @@ PRESETS = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class TrustLevel:
     classification: Classification
     cause: Cause
     why: str
@@ -60,24 +60,24 @@ class Standing:
 
 def standing(
     evidence: Evidence, model: str | None, persona: Version | None, preset: Preset
-) -> Standing:
-    """Neither time nor an edit lifts a break: only a newer run does."""
+) -> TrustLevel:
+    """A model's trust level. A break lasts until a newer run, whatever the time or edits."""
     runs = [run for run in evidence.runs if model in run.models]
     if not runs:
-        return Standing(preset.unmeasured, "missing", "this model's fidelity is not measured")
+        return TrustLevel(preset.unmeasured, "missing", "this model's fidelity is not measured")
     own = next((run for run in runs if _is_of(run, persona, evidence.runs[0])), None)
     run = own or runs[0]
     measured = _measured(run, preset)
     at_best, now = worst(measured, preset.unmeasured), time.time()
     if not own:
-        return Standing(at_best, "persona", "this version of the persona is not measured", run)
+        return TrustLevel(at_best, "persona", "this version of the persona is not measured", run)
     if not -SKEW_SECONDS <= now - run.at <= preset.max_age_hours * 3600:
-        return Standing(at_best, "stale", "the fidelity results are out of date", run)
+        return TrustLevel(at_best, "stale", "the fidelity results are out of date", run)
     if now >= evidence.valid_until:
-        return Standing(at_best, "stale", "the fidelity credential has expired", run)
+        return TrustLevel(at_best, "stale", "the fidelity credential has expired", run)
     if measured != run.classification:
-        return Standing(measured, "threshold", "fidelity is under the preset's limits", run)
-    return Standing(measured, "measured", f"fidelity was measured as {measured}", run)
+        return TrustLevel(measured, "threshold", "fidelity is under the preset's limits", run)
+    return TrustLevel(measured, "measured", f"fidelity was measured as {measured}", run)
 
 
 def _is_of(run: Run, persona: Version | None, newest: Run) -> bool:
