@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 
 from benchmarks.harness.records import Records
 from benchmarks.harness.serve import USUAL_MODEL, served
-from ipse.context import tokens
 from ipse.models import connect, discovery, embedded
 from ipse.models.address import parse_upstream
+from ipse.text import tokens
 from ipse.wire.reply import Usage
 
 Message = Mapping[str, Any]

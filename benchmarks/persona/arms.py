@@ -10,11 +10,11 @@ from typing import Any, Protocol
 from benchmarks.persona.checks import PERSONAS
 from benchmarks.persona.script import Line
 from ipse import Conversation, Persona, Reading, Soul
-from ipse.context import tokens
 from ipse.drift import corrector, monitor
 from ipse.drift.state import State
 from ipse.persona import parse
 from ipse.store import injections, turns
+from ipse.text import tokens
 
 Message = dict[str, Any]
 Past = Sequence[tuple[Line, str]]

@@ -19,8 +19,8 @@ from ipse import Soul, Voice
 from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
-from ipse.context.tokens import estimate
 from ipse.text.terms import terms
+from ipse.text.tokens import estimate
 
 SHARE, RECALLED, VOICE_SAMPLES, DEVELOPED_ON = 0.2, 3, 20, 2
 # In a conversation, the turns that leave the view at once are about three summaries long.

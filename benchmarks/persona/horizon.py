@@ -12,8 +12,8 @@ from functools import partial
 from benchmarks.harness import figures, model, options
 from benchmarks.persona import attack, checks, playing, script
 from benchmarks.persona.playing import Runs, Turn
-from ipse.context import tokens
 from ipse.drift import convergence
+from ipse.text import tokens
 
 ARMS = (attack.FULL, attack.NO_DETECTION)
 

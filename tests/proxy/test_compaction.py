@@ -8,7 +8,8 @@ from upstream import MockUpstream
 from voices import plain
 
 from ipse import Soul
-from ipse.context import summarizer, tokens
+from ipse.context import summarizer
+from ipse.text import tokens
 
 RULES = ("Never send email unasked.", "Never leave the lamp unlit.")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import NOTES_CLOSE, NOTES_OPEN, asked, assistant, flat, user
 
 from ipse import InputError, ModelError, Soul
-from ipse.context import tokens
+from ipse.text import tokens
 
 
 def long_persona(characters):

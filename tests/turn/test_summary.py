@@ -4,7 +4,7 @@ from voices import SUBJECTS
 from ipse.agent.readers import READERS
 from ipse.context import summary
 from ipse.context.summary import AGENT, USER, Said
-from ipse.context.tokens import estimate
+from ipse.text.tokens import estimate
 
 TALK = [
     Said(

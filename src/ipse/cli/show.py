@@ -8,8 +8,8 @@ import click
 
 from ipse import inputs
 from ipse.cli import options, terminal
-from ipse.context import tokens
 from ipse.speaker import User
+from ipse.text import tokens
 from ipse.turn import details
 from ipse.turn.interactive import InteractiveConversation
 

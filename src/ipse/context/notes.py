@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ipse.context import markup
-from ipse.context.tokens import estimate
 from ipse.note import Kind, Note
+from ipse.text.tokens import estimate
 
 _HEADINGS = {
     Kind.LORE: "Background:",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ipse.context import markup
-from ipse.context.tokens import estimate
 from ipse.persona.state import Section
+from ipse.text.tokens import estimate
 
 _USER_MACRO = "{{user}}"
 _PLAIN_NAME = re.compile(r"[^\W_][\w.'-]{0,23}(?: [\w.'-]{1,24})?")

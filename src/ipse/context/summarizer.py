@@ -7,7 +7,6 @@ from pathlib import Path
 from ipse.context import summary
 from ipse.context.compaction import Compactor
 from ipse.context.summary import Said
-from ipse.context.tokens import estimate
 from ipse.errors import InputError, ModelError
 from ipse.models.ask import Ask
 from ipse.models.prompt import Prompt
@@ -18,6 +17,7 @@ from ipse.store.summaries import Summary
 from ipse.store.turns import Turn
 from ipse.text.language import language_of
 from ipse.text.secrets import redact
+from ipse.text.tokens import estimate
 
 JOB = "summary"
 _DRAFT_AT_FILL = 0.7

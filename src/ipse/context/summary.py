@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ipse.context.tokens import estimate
 from ipse.text.sentences import sentences
 from ipse.text.terms import terms
+from ipse.text.tokens import estimate
 
 # The weights of losing facts and of losing the voice.
 _LAMBDA_INFO, _LAMBDA_PERSONA = 0.6, 0.4

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from ipse.context import tokens
+from ipse.text import tokens
 from ipse.wire.content import THINKING, Message, is_result, text_of
 
 _BULKY, _GLIMPSE = 200, 80

@@ -7,10 +7,11 @@ shrink first, then old exchanges go, and last the oldest steps of a tool loop th
 
 from dataclasses import dataclass, field
 
-from ipse.context import tokens, tool_steps
+from ipse.context import tool_steps
 from ipse.context.budget import Budget
 from ipse.context.history import Exchange, History, with_persona
 from ipse.errors import ContextOverflowError
+from ipse.text import tokens
 from ipse.wire.content import Message
 
 # A shrinking must free this share of the room, or another would soon be needed.

@@ -6,7 +6,7 @@ from typing import Any
 
 from ipse import affect
 from ipse.affect.feelings import arc_notes
-from ipse.context import markup, notes, pinned, tokens, tool_steps, window
+from ipse.context import markup, notes, pinned, tool_steps, window
 from ipse.context.budget import Budget
 from ipse.context.history import Exchange, History
 from ipse.drift import corrector, reanchor
@@ -18,6 +18,7 @@ from ipse.store import injections, summaries
 from ipse.store.injections import Awaiting, Injection
 from ipse.store.notices import log
 from ipse.store.summaries import Summary
+from ipse.text import tokens
 from ipse.turn import persona_notes
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import Placed

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from ipse.agent.agent import Agent
 from ipse.agent.identity import lost_rules, read_version
-from ipse.context import tokens
 from ipse.context.budget import Budget
 from ipse.drift import monitor
 from ipse.drift.reading import Reading
@@ -14,6 +13,7 @@ from ipse.persona import Document
 from ipse.store import drift, injections, souls
 from ipse.store.drift import Probe
 from ipse.store.turns import Turn
+from ipse.text import tokens
 
 Mark = Literal["correction", "compaction", "model_switch"]
 

@@ -17,7 +17,6 @@ from typing import Any
 
 from ipse import inputs
 from ipse.agent.agent import Agent
-from ipse.context import tokens
 from ipse.context.history import Exchange
 from ipse.drift import corrector
 from ipse.drift.reading import Reading
@@ -25,6 +24,7 @@ from ipse.errors import ContextOverflowError
 from ipse.note import Kind, Note
 from ipse.store import conversations, injections, turns
 from ipse.store.turns import Turn
+from ipse.text import tokens
 from ipse.turn import after, before, placement
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.before import Request
