@@ -1,4 +1,4 @@
-"""What is public is kept for good. surface.txt lists it, one promise a line."""
+"""What is public stays, unless users gain by its going. surface.txt lists it, a name a line."""
 
 import asyncio
 import dataclasses
@@ -176,10 +176,10 @@ def test_the_surface_is_as_promised(kind):
     )
     assert not gone, (
         "These were released, so someone's program relies on them (docs/reference.md). Keep them"
-        f" working, and put anything new beside them:{gone}"
+        f" working or, if users gain by the change, give the upgrade step in CHANGELOG.md:{gone}"
     )
     assert not new, (
-        "These would be public, and so kept for good. Make them private; or, if that is meant,"
+        "These would be public, and so promised. Make them private; or, if that is meant,"
         f" document them and add these lines to tests/surface.txt:{new}"
     )
 
