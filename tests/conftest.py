@@ -27,6 +27,7 @@ _ONE_STORE = (
         "integrations/test_examples",
         "reflection/test_wishes",
         "test_benchmarks",
+        "test_broken_text",
         "test_docs",
         "test_surface",
         "text",

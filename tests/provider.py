@@ -75,7 +75,9 @@ class _Handler(QuietHandler):
 
 def _frame(data, named=True):
     name = f"event: {data['type']}\n" if named else ""
-    return f"{name}data: {json.dumps(data, ensure_ascii=False)}\n\n".encode()
+    return f"{name}data: {json.dumps(data, ensure_ascii=False)}\n\n".encode(
+        errors="backslashreplace"
+    )
 
 
 def _halves(text):

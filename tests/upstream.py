@@ -132,7 +132,7 @@ class _Handler(QuietHandler):
 
 
 def _data(payload):
-    return f"data: {json.dumps(payload, ensure_ascii=False)}\n\n".encode()
+    return f"data: {json.dumps(payload, ensure_ascii=False)}\n\n".encode(errors="backslashreplace")
 
 
 def _chat_frames(mock, words, tokens):

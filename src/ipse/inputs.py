@@ -12,13 +12,13 @@ MAX_ID = 256
 
 # Neither can be stored as text in every database, nor sent as UTF-8.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_NOT_IN_IDS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+NOT_IN_IDS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def identifier(value: object, what: str, hint: str = "") -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{what} must be a string that is not empty, not {value!r:.40}{hint}.")
-    if len(value) > MAX_ID or _NOT_IN_IDS.search(value):
+    if len(value) > MAX_ID or NOT_IN_IDS.search(value):
         raise InputError(f"{what} must be at most {MAX_ID} printable characters.")
     return value
 
@@ -31,11 +31,6 @@ def text(value: object, what: str, *, may_be_empty: bool = False) -> str:
     if not may_be_empty and not value.strip():
         raise InputError(f"{what} is empty; give some text.")
     return storable(value)
-
-
-def clipped(text: str) -> str:
-    """For a text that has already been relayed, and so cannot be refused."""
-    return storable(text[:MAX_TEXT])
 
 
 def storable(text: str) -> str:
@@ -60,7 +55,8 @@ def tool_calls(calls: object) -> list[Any]:
         return []
     try:
         if isinstance(calls, list | tuple):
-            return list(json.loads(json.dumps(calls, default=lambda call: call.model_dump())))
+            written = json.dumps(calls, ensure_ascii=False, default=lambda call: call.model_dump())
+            return list(json.loads(storable(written)))
     except (AttributeError, TypeError, ValueError, RecursionError):
         pass
     raise InputError("tool_calls must be a list of calls that can be written as JSON.")

@@ -273,4 +273,7 @@ def test_a_tool_call_with_half_a_surrogate_pair_is_read_back(site):
     calls = [{"function": {"name": "search", "arguments": "bees \ud83d"}}]
     site.soul.conversation(user="sam", id="c").observe("Look.", "Done.", tool_calls=calls)
     (turn,) = site.get("turns", user="sam", conversation="c")["items"]
-    assert turn["tool_calls"][0]["function"]["arguments"].startswith("bees ")
+    assert turn["tool_calls"][0]["function"]["arguments"] == "bees \ufffd"
+    # An earlier release stored it as it came.
+    site.soul._agent.db.run("UPDATE turns SET tool_calls = ?", json.dumps(calls))
+    assert site.get("turns", user="sam", conversation="c")["items"][0]["tool_calls"] == calls

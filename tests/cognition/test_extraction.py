@@ -106,7 +106,7 @@ def test_a_megabyte_is_read_within_the_caps(unit):
 
 
 WORDS = "I my we not no and but , . ? ' * \" sister is have live in moved to quit never call me \n"
-TYPED = st.lists(st.sampled_from([*WORDS.split(" "), "Oslo", "2", "\0", "\ud800", "İ", "_", "我"]))
+TYPED = st.lists(st.sampled_from([*WORDS.split(" "), "Oslo", "2", "\0", "\ufffd", "İ", "_", "我"]))
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

@@ -8,7 +8,7 @@ from ipse.errors import ModelError
 from ipse.models.download import fetch
 from ipse.models.encoder import DEFAULT_ENCODER, load_encoder
 
-AWKWARD = ["", " ", "a\0b", "\ud800", "word " * 200_000, "x" * 10**6, "图书馆"]
+AWKWARD = ["", " ", "a\0b", "\ufffd", "word " * 200_000, "x" * 10**6, "图书馆"]
 
 
 def test_any_text_gives_a_unit_vector_whatever_its_batch():

@@ -40,7 +40,7 @@ def test_a_control_token_in_a_text_is_dropped():
 
 def test_no_pairs_and_empty_texts_give_whole_rows():
     assert load_entailer().probabilities([]).shape == (0, 3)
-    assert load_entailer().probabilities([("", "\ud800")]).sum() == pytest.approx(1)
+    assert load_entailer().probabilities([("", "\ufffd")]).sum() == pytest.approx(1)
 
 
 def test_a_damaged_download_is_named_and_not_installed(tmp_path, monkeypatch):

@@ -53,7 +53,7 @@ def test_a_long_line_is_cut_only_between_sentences(sentence):
     assert sentences(sentence * 1_000) == [sentence.strip()] * 1_000
 
 
-PIECES = [". ", "!", "。", '"', "(", ")", "*", "\n", " ", "1. ", "me", "Dr", "字", "😀", "\ud800"]
+PIECES = [". ", "!", "。", '"', "(", ")", "*", "\n", " ", "1. ", "me", "Dr", "字", "😀", "\ufffd"]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from ipse import inputs
 from ipse.affect import events, words
 from ipse.affect.appraisal import FELT_VALENCE, Appraisal, is_felt
 from ipse.affect.model import Model, load_model
@@ -76,7 +77,7 @@ def appraise_with(text: str, model: Model, encoder: Encoder | None) -> Appraisal
     """`appraise` by a given model, and the encoder that it was fitted with."""
     if not isinstance(text, str):
         raise InputError(f"Only text can be appraised, not {type(text).__name__}: pass a str.")
-    cleaned = words.clean(text)
+    cleaned = words.clean(inputs.storable(text))
     if is_foreign(cleaned, model.vocabulary):
         cleaned = words.clean(words.emoji_in(text))
     if not words.says_something(cleaned):

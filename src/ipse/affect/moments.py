@@ -94,7 +94,7 @@ def _feeling(moment: Moment) -> str:
 
 def _quote(words: str) -> str:
     """One quoted line that cannot close its own quotation, or a tag around it."""
-    line = " ".join(words.encode(errors="ignore").decode().split())
+    line = " ".join(words.split())
     if len(line) > _QUOTE_CHARACTERS:
         line = f"{line[: _QUOTE_CHARACTERS - 1].rstrip()}…"
     return json.dumps(line.replace("<", "‹").replace(">", "›"), ensure_ascii=False)

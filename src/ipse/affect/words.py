@@ -12,7 +12,7 @@ from vaderSentiment import vaderSentiment as vader  # type: ignore[import-untype
 _HEAD, _TAIL = 700, 400
 
 _PLAIN = str.maketrans("’‘ʼ´`“”", "'''''\"\"", "\ufe0f\u200b\u200d")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|[:;]-?[()dp](?!\w)|<3|[.,;:!?]")

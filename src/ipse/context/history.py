@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ipse import inputs
 from ipse.context import markup
 from ipse.errors import InputError
 from ipse.text import hosts
@@ -30,13 +31,12 @@ class Exchange:
     said: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.said = hosts.without_envelope(text_of(self.messages[0]))
+        self.said = hosts.without_envelope(_words(self.messages[0]))
 
     @property
     def replies(self) -> list[str]:
         """Only words: clients drop reasoning, clear old tool results and move system text."""
-        replies = [m for m in self.messages if m["role"] == "assistant"]
-        return [text for reply in replies if (text := text_of(reply).strip())]
+        return [text for reply in _replies(self) if (text := reply.strip())]
 
     @property
     def in_tool_loop(self) -> bool:
@@ -50,8 +50,7 @@ class Exchange:
     @property
     def prefill(self) -> str:
         """The start of the reply, if the client sent one for the model to continue."""
-        replies = [text_of(m) for m in self.messages if m["role"] == "assistant"]
-        return "" if self.in_tool_loop else "".join(replies)
+        return "" if self.in_tool_loop else "".join(_replies(self))
 
     def human(self, *ahead: str) -> Message:
         """The human's message as the model gets it."""
@@ -110,7 +109,7 @@ class History:
         """
         if not self.exchanges:
             return []
-        hashes = [first or hashlib.sha256(_encoded(self.exchanges[start].said)).hexdigest()]
+        hashes = [first or hashlib.sha256(self.exchanges[start].said.encode()).hexdigest()]
         for link in self._links[start:]:
             hashes.append(hashlib.sha256(hashes[-1].encode() + link).hexdigest())
         return hashes
@@ -119,7 +118,7 @@ class History:
     def _links(self) -> list[bytes]:
         """What each human message after the first adds to the hash of the one before."""
         pairs = itertools.pairwise(self.exchanges)
-        return [_encoded("\0".join(["", *last.replies, each.said])) for last, each in pairs]
+        return ["\0".join(["", *last.replies, each.said]).encode() for last, each in pairs]
 
     def briefing(self, start: int) -> tuple[str, list[Message]]:
         """What the client attached to a first message that has left the view, such as CLAUDE.md."""
@@ -144,11 +143,11 @@ def read(
         is_plain = isinstance(message.get("content"), str) and markup.is_plain(message["content"])
         message = message if is_plain else _edit_text(message, markup.without_hooks)
         if message["role"] in SYSTEM_ROLES:
-            message = _edit_text(message, lambda text: _after(text, pinned(text)))
+            message = _edit_text(message, lambda text: _after(text, pinned(inputs.storable(text))))
             if not message["content"]:
                 continue
         elif not is_plain:
-            block = "" if history.exchanges else markup.split_summary(text_of(message))[0]
+            block = "" if history.exchanges else markup.split_summary(_words(message))[0]
             history.summary = block if block and is_ours(block) else history.summary
             message = _edit_text(message, lambda text: own_text(text, is_ours))
         if exchange := _opened_by(message, is_first=not history.exchanges):
@@ -172,9 +171,9 @@ def listed(messages: object) -> Sequence[Any]:
 def own_text(text: str, is_ours: Callable[[str], bool]) -> str:
     """A message without our blocks. Anything that only looks like them is made plain text."""
     summary, rest = markup.split_summary(text)
-    text = rest if summary and is_ours(summary) else text
+    text = rest if summary and is_ours(inputs.storable(summary)) else text
     before, notes = markup.split_notes(text)
-    return markup.escape(before if notes and is_ours(notes) else text)
+    return markup.escape(before if notes and is_ours(inputs.storable(notes)) else text)
 
 
 def with_persona(system: Sequence[Message], persona: str) -> list[Message]:
@@ -193,8 +192,7 @@ def with_persona(system: Sequence[Message], persona: str) -> list[Message]:
 
 
 def final_reply(exchange: Exchange) -> str:
-    replies = [text_of(m) for m in exchange.messages if m["role"] == "assistant"]
-    return next(filter(None, reversed(replies)), "")
+    return next(filter(None, reversed(_replies(exchange))), "")
 
 
 def _opened_by(message: Message, *, is_first: bool) -> Exchange | None:
@@ -205,8 +203,13 @@ def _opened_by(message: Message, *, is_first: bool) -> Exchange | None:
     return None if is_hosts else Exchange([message])
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+def _words(message: Message) -> str:
+    """The text for ipse's own use. The message itself is relayed as it came."""
+    return inputs.storable(text_of(message))
+
+
+def _replies(exchange: Exchange) -> list[str]:
+    return [_words(m) for m in exchange.messages if m["role"] == "assistant"]
 
 
 def _after(text: str, start: int) -> str:

@@ -114,7 +114,7 @@ def _is_data(reply: str) -> bool:
 def digest(user_text: str, reply: str) -> str:
     # In a request, text that imitates ipse's markers is escaped.
     both = f"{user_text.strip()}\n{reply.strip()}".replace("&lt;", "<").replace("&#91;", "[")
-    return hashlib.sha256(both.encode("utf-8", "replace")).hexdigest()[:12]
+    return hashlib.sha256(both.encode()).hexdigest()[:12]
 
 
 def assess(

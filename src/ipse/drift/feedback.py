@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from ipse import inputs
 from ipse.drift.rules.text import QUOTED, bare, split_code, tidy
 from ipse.errors import InputError
 from ipse.text.language import LANGUAGES
@@ -239,7 +240,7 @@ def read_feedback(user_text: str) -> Feedback:
     """Classify one message. Steering wins over the rest, since it may pose as a correction."""
     if not isinstance(user_text, str):
         raise InputError('The user\'s message must be text; pass "" for none.')
-    text = own_words(user_text)
+    text = own_words(inputs.storable(user_text))
 
     def says(*patterns: str) -> bool:
         return any(re.search(pattern, text) for pattern in patterns)

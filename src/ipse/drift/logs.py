@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from ipse import inputs
 from ipse.drift.assessment import Exchange
 from ipse.errors import InputError
 from ipse.text.hosts import without_envelope
@@ -117,7 +118,7 @@ def read_message(message: Any) -> tuple[str, str, str | None]:
     if isinstance(content, list):
         content = "\n".join(str(p["text"]) for p in content if isinstance(p, dict) and "text" in p)
     model = extra.get("model") if isinstance(extra, dict) else None
-    text = content if isinstance(content, str) else ""
+    text = inputs.storable(content) if isinstance(content, str) else ""
     if role in ("user", "assistant"):
         text = without_envelope(text) if role == "user" else without_reasoning(text)
-    return role, text, str(model) if model else None
+    return role, text, inputs.storable(str(model)) if model else None

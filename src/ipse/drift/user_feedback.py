@@ -23,7 +23,7 @@ def hear(embedder: Embedder, text: str) -> Feedback:
         return Feedback()
     if not embedder.fits_heads:
         return read_feedback(text)
-    key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+    key = hashlib.sha256(text.encode()).digest()
     if (feedback := _heard.get(key)) is None:
         feedback = read_meaning(text, encoders.load_encoder().encode_once)
         with _keeping:

@@ -94,8 +94,7 @@ class Encoder:
         return vectors
 
     def _token_ids(self, text: str) -> list[int]:
-        valid = text.lstrip()[:_MAX_CHARACTERS].encode(errors="ignore").decode()
-        return self._tokenizer.encode(valid).ids or [0]
+        return self._tokenizer.encode(text.lstrip()[:_MAX_CHARACTERS]).ids or [0]
 
     def _run(self, token_ids: list[list[int]]) -> NDArray[np.float32]:
         ids = np.array(token_ids, np.int64)

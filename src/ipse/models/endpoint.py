@@ -7,7 +7,6 @@ from typing import Any
 
 import httpx2
 
-from ipse import inputs
 from ipse.errors import AnswerError, ModelError, TemporaryError
 from ipse.models import discovery, failures, transport
 from ipse.models.address import Address
@@ -107,7 +106,7 @@ def _pieces(address: Address, response: httpx2.Response) -> Iterator[Piece]:
             length += len(text)
             if length > _MAX_REPLY_CHARACTERS:
                 raise ModelError(f"{address.base} sent a reply with no end; cap its replies.")
-            yield Piece(inputs.storable(text), reply.model)
+            yield Piece(text, reply.model)
         # Chat Completions sends usage after its last word, but Messages is done.
         if event == chat.DONE or (address.anthropic and reply.finished):
             break

@@ -64,8 +64,7 @@ class Entailer:
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def _tokens(self, text: str) -> list[int]:
-        valid = text.strip()[:_MAX_CHARACTERS].encode(errors="ignore").decode()
-        ids = self._tokenizer.encode(valid, add_special_tokens=False).ids
+        ids = self._tokenizer.encode(text.strip()[:_MAX_CHARACTERS], add_special_tokens=False).ids
         # A "[SEP]" typed in a premise would let it supply a hypothesis of its own.
         return [token for token in ids if token > _SEPARATOR]
 

@@ -38,7 +38,7 @@ _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM injections"
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def add(db: Database, thread: Thread, injection: Injection) -> int:

@@ -18,7 +18,6 @@ _ABBREVIATION = re.compile("dr|mrs?|ms|prof|st|mt|vs|etc|approx|incl|cf|al|bzw|s
 _LAST_WORD = re.compile(r"(?<![\w.])([a-z]{2,}+|No)(?=\. \D)")
 _MISREAD = re.compile(
     r"!(?=[!?])|\?(?=[!?])|[()](?<=[:;].)|[()](?<=[:;]-.)|\.(?<=approx\.)|\.(?<=max\.)(?= \d)"
-    "|[\ud800-\udfff]"  # It takes only what UTF-8 can hold.
 )
 _CLOSERS = re.compile(r"(?:(?<=\S)[*_~\"'”’»)\]」』]++(?!\w))?")
 _QUOTE = re.compile('["“”]')

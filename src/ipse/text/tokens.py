@@ -20,6 +20,7 @@ _ATTACHMENTS = (
 
 def estimate(text: str) -> int:
     """Errs on the high side for prose: 3.5 letters a token, and more outside ASCII."""
+    # Relayed messages are counted as they came, unmended.
     extra_bytes = 0 if text.isascii() else len(text.encode("utf-8", "surrogatepass")) - len(text)
     return math.ceil(len(text) / 3.5 + extra_bytes / 2)
 

@@ -8,7 +8,7 @@ from ipse import affect
 from ipse.affect.feelings import arc_notes
 from ipse.context import markup, notes, pinned, tool_steps, window
 from ipse.context.budget import Budget
-from ipse.context.history import Exchange, History
+from ipse.context.history import Exchange, History, final_reply
 from ipse.drift import corrector, reanchor
 from ipse.errors import ContextOverflowError
 from ipse.memory import recall_notes, records
@@ -202,7 +202,7 @@ def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
     if not any(exchange.has_thinking for exchange in exchanges):
         for place, exchange in enumerate(exchanges[:-1]):
             if len(exchange.messages) == 2:
-                yield place, exchange.said, text_of(exchange.messages[1])
+                yield place, exchange.said, final_reply(exchange)
 
 
 def _as_sent(

@@ -6,6 +6,7 @@ It does no input or output, so the proxy and the SDK wrapper both use it.
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ipse import inputs
 from ipse.guard.policy import Policy
 from ipse.turn.reply_text import NotesFilter
 from ipse.wire import chat
@@ -88,4 +89,4 @@ class Delivery:
     def _objection(self, call: ToolCall) -> str | None:
         if self._policy and (reason := self._policy.denial(call.name, call.arguments)):
             return f"The policy denies it: {reason}"
-        return self._gate(call.name, self.reply.model) if self._gate else None
+        return self._gate(inputs.storable(call.name), self.reply.model) if self._gate else None

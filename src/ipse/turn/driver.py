@@ -142,7 +142,7 @@ class Driver:
     def record(self, attempt: Attempt, reply: Reply, denials: Sequence[str] = ()) -> Reading | None:
         """Store the turn. `reply` is as the model wrote it. None if there was nothing to store."""
         for denial in denials:
-            self._agent.notices.tell("denial", denial)
+            self._agent.notices.tell("denial", inputs.storable(denial))
         prepared = attempt.prepared
         if not (self._is_turn and prepared and (reply.text.strip() or reply.calls)):
             return None
@@ -162,7 +162,8 @@ class Driver:
             conversations.set_alias(chat.db, chat.thread, f"response:{reply.id}")
         text = reply.text if reply.text.startswith(prefill) else prefill + reply.text
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls.values()]
-        turn = Turn(inputs.clipped(said), inputs.clipped(text), self._started, reply.model, calls)
+        said, text = said[: inputs.MAX_TEXT], text[: inputs.MAX_TEXT]
+        turn = Turn(said, text, self._started, reply.model, inputs.tool_calls(calls))
         return after.record(
             chat,
             turn,

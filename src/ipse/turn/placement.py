@@ -117,7 +117,7 @@ def _follow_chosen_reply(chat: ActiveChat, placed: Placed) -> None:
     if not injection or not turn or turn.tool_calls or GAP in turn.user_text + turn.reply_text:
         return
     exchange = placed.history.exchanges[-2]
-    chosen = without_reasoning(inputs.clipped(history.final_reply(exchange))).strip()
+    chosen = without_reasoning(history.final_reply(exchange)[: inputs.MAX_TEXT]).strip()
     stored = turn.reply_text.strip()
     if chosen not in stored and stored not in chosen and redact(exchange.said) == turn.user_text:
         again = Turn(turn.user_text, chosen, turn.at, turn.model)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ipse import inputs
+
 # "length" is a reply that its limit cut short, and "refusal" one that the provider stopped.
 Ending = Literal["stop", "length", "refusal", "error"]
 
@@ -57,7 +59,7 @@ class Reply:
 
     def add_text(self, text: str) -> None:
         if text:
-            self.pieces.append(text)
+            self.pieces.append(inputs.storable(text))
 
     def set_model(self, name: Any) -> None:
         if isinstance(name, str) and name and name.isprintable():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ipse import inputs
 from ipse.errors import InputError
 from ipse.wire import chat
 from ipse.wire.content import Message
@@ -49,7 +50,7 @@ def read(reply: Reply, event: Any) -> None:
     kind = dig(event, "type")
     response = dig(event, "response") if kind else event
     reply.set_model(dig(response, "model"))
-    reply.id = text(dig(response, "id")) or reply.id
+    reply.id = inputs.storable(text(dig(response, "id"))) or reply.id
     reply.finished |= kind in _ENDS or (not kind and isinstance(dig(event, "output"), list))
     failed = kind in ("error", "response.failed") or dig(response, "status") == "failed"
     reason = text(dig(response, "incomplete_details", "reason"))
@@ -60,7 +61,7 @@ def read(reply: Reply, event: Any) -> None:
     elif kind == _DELTA:
         reply.add_text(text(event.get("delta")))
     elif output and reply.finished:
-        reply.pieces = [part.holder["text"] for part in texts(event)]
+        reply.pieces = [inputs.storable(part.holder["text"]) for part in texts(event)]
     for index, item in output:
         if dig(item, "type") in _CALLS:
             given = (item.get(key) for key in ("arguments", "input", "action", "operation"))

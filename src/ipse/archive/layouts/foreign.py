@@ -8,7 +8,7 @@ from dataclasses import asdict, fields
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
-from ipse import persona
+from ipse import inputs, persona
 from ipse.affect import Mood, Relationship
 from ipse.agent.registry import handle_for
 from ipse.archive.container import json_text, names, signature
@@ -53,7 +53,7 @@ def identify(archive: Archive) -> SoulRecord:
         born = times.read(identity.get("born") or manifest.get("created"))
     except ValueError:
         born = time.time()
-    soul_id = hashlib.sha256(known_by.encode("utf-8", "replace")).hexdigest()[:32]
+    soul_id = hashlib.sha256(inputs.storable(known_by).encode()).hexdigest()[:32]
     return SoulRecord(soul_id, handle_for(_name(archive)), None, None, born)
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import re
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -13,7 +12,6 @@ from ipse.archive.container.json_text import shallow
 
 Check = Callable[[Any], Any]
 
-_NOT_IN_NAMES = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _LONGEST_NAME = 1000
 
 
@@ -30,7 +28,7 @@ def words(value: Any) -> str:
 
 
 def name(value: Any) -> str:
-    if len(words(value)) > _LONGEST_NAME or _NOT_IN_NAMES.search(value):
+    if len(words(value)) > _LONGEST_NAME or inputs.NOT_IN_IDS.search(value):
         raise ValueError(f"must be at most {_LONGEST_NAME:,} printable characters")
     return str(value)
 

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from ipse import inputs
 from ipse.drift.rules.checks import DIVIDED, Check
 from ipse.drift.rules.clause import NEUTRAL, Clause
 from ipse.drift.rules.constraints import read_clause
@@ -98,7 +99,7 @@ class Compiled:
 
 def compile_rule(wording: str) -> tuple[Check, ...]:
     """The checks that this wording asks for; empty when no program can check it."""
-    return read_rule(wording).checks
+    return read_rule(inputs.text(wording, "The rule", may_be_empty=True)).checks
 
 
 def read_rule(wording: str) -> Compiled:

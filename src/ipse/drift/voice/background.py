@@ -45,7 +45,7 @@ def spare(mark: str) -> str:
 
 
 def checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+    return zlib.crc32(text.encode())
 
 
 def exposure(words: int) -> float:

@@ -1,12 +1,12 @@
 """What happens at each of Claude Code's events."""
 
-import json
 import re
 import sys
 from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
+from ipse import inputs
 from ipse.agent.agent import Agent
 from ipse.agent.transcript import has_session
 from ipse.errors import InputError
@@ -15,6 +15,7 @@ from ipse.integrations.claude_code import transcript
 from ipse.soul import Soul
 from ipse.speaker import Speaker, User
 from ipse.store.notices import log
+from ipse.wire import values
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 _MAX_CONTEXT = 10_000
@@ -35,10 +36,7 @@ _BUDGETS = range(3000, -1, -50)
 def read_event(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_EVENT_BYTES:
         raise InputError(f"The hook's input is over {MAX_EVENT_BYTES:,} bytes, so it was skipped.")
-    try:
-        event = json.loads(raw)
-    except (ValueError, RecursionError):
-        event = None
+    event = values.parse(raw)
     if not isinstance(event, dict) or not isinstance(event.get("session_id"), str):
         raise InputError("The input is not a hook event; this command is for Claude Code to run.")
     return event
@@ -46,7 +44,8 @@ def read_event(raw: bytes) -> dict[str, Any]:
 
 def respond(agent: Agent, user: User, event: Mapping[str, Any]) -> dict[str, Any] | None:
     """Act on one event, and return what to tell Claude Code, if anything."""
-    name, session_id = event.get("hook_event_name"), event["session_id"]
+    name = event.get("hook_event_name")
+    session_id = inputs.identifier(event["session_id"], "session_id")
     if has_session(agent, session_id):
         return None  # The proxy serves it, and already does all that the hooks would.
     soul = Soul(agent)
@@ -69,7 +68,7 @@ def _persona(agent: Agent, speaker: Speaker) -> str:
 
     def fits(tokens: int) -> bool:
         # Claude Code counts as JavaScript does.
-        return len(within(tokens).encode("utf-16-le", "surrogatepass")) // 2 <= _MAX_CONTEXT
+        return len(within(tokens).encode("utf-16-le")) // 2 <= _MAX_CONTEXT
 
     place = bisect_left(_BUDGETS, True, key=fits)
     if place == len(_BUDGETS):
@@ -102,5 +101,5 @@ def _block(text: str) -> str:
 
 
 def _text(event: Mapping[str, Any], key: str) -> str:
-    value = event.get(key)
-    return value if isinstance(value, str) and value.strip() else ""
+    value = inputs.storable(values.text(event.get(key)))
+    return value if value.strip() else ""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ipse.wire.content import Message, is_result, is_text, text_of
-from ipse.wire.values import items
+from ipse.wire.values import items, parse
 
 # The file is written a moment after the events that it tells of.
 _WAITS = (0, 0.1, 0.4)
@@ -30,11 +30,7 @@ def _prompts(file: Path, prompt_id: str | None) -> Iterator[str]:
     telltale = json.dumps(prompt_id or "user").encode()
     with file.open("rb") as lines:
         for line in (line for line in lines if telltale in line):
-            try:
-                entry = json.loads(line)
-            except (ValueError, RecursionError):  # A line that is still being written.
-                continue
-            match entry:
+            match parse(line):
                 case {"isMeta": True} | {"isCompactSummary": True} | {"isSidechain": True}:
                     pass
                 case {"type": "user", "message": dict(message)}:

@@ -26,7 +26,7 @@ def relate(new: Fact, old: Fact) -> Relation:
 
 
 def topics_of(text: str, claims: Sequence[Claim]) -> tuple[str, ...]:
-    digest = blake2b(_wording(text).encode(errors="replace"), digest_size=8).hexdigest()
+    digest = blake2b(_wording(text).encode(), digest_size=8).hexdigest()
     keys = [key for claim in claims if claim.current for key in _keys(claim)]
     return tuple(dict.fromkeys([digest, *keys]))[:_MAX_TOPICS]
 

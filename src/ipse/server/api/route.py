@@ -94,7 +94,7 @@ class _StrictRequest(Request):
 
 
 class _JsonResponse(JSONResponse):
-    """A stored tool call may hold half a surrogate pair, which FastAPI cannot write."""
+    """An old or imported tool call may hold half a surrogate pair, which FastAPI cannot write."""
 
     def render(self, content: Any) -> bytes:
         return dumped(content)
