@@ -44,7 +44,7 @@ def test_a_part_is_written_over_itself_but_not_over_a_backup(ours, tmp_path):
         soul.export(shared, sharing=True)
         soul.export(shared, sharing=True)
     assert ours.read_bytes() == backup
-    assert not list(tmp_path.glob(".ipse-export*"))
+    assert not list(tmp_path.glob(".ipse-draft*"))
 
 
 def test_a_persona_given_to_import_is_not_called_damaged(cli, soul_file):

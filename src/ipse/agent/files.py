@@ -3,26 +3,38 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from ipse.errors import StoreError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A new file is private; one that exists keeps its permissions, and a link its target."""
-    path = path.resolve()
+    with replacement(path, keeps_mode=True) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacement(path: Path, *, keeps_mode: bool) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path`, or of a link's target, once it is whole.
+
+    It is private, unless it `keeps_mode` of a file that exists.
+    """
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".ipse-draft.")
         draft = Path(name)
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
+            if keeps_mode and target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

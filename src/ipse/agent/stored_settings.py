@@ -11,13 +11,13 @@ from ipse.store import souls
 
 def put(agent: Agent, name: str, value: Any) -> None:
     """`value` has been checked. None returns the setting to its default."""
-    souls.set_setting(agent.db, agent.id, name, _storable(name, value))
+    souls.set_setting(agent.db, agent.id, name, _portable(name, value))
 
 
-def _storable(name: str, value: Any) -> Any:
+def _portable(name: str, value: Any) -> Any:
     """A stored setting must hold in any folder, and must not keep the agent from opening."""
     if isinstance(value, tuple):
-        return [_storable(name, each) for each in value]
+        return [_portable(name, each) for each in value]
     if not isinstance(value, str):
         return value
     if name == "upstream" or "://" in value:

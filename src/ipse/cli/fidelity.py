@@ -15,7 +15,7 @@ from ipse import persona
 from ipse.agent.agent import Agent
 from ipse.agent.files import write_atomically
 from ipse.cli import options
-from ipse.cli.terminal import Progress, hint, show, show_json, show_table, tell
+from ipse.cli.terminal import hint, progress, show, show_json, show_table, tell
 from ipse.errors import InputError, IpseError
 from ipse.fidelity import junit, plan_file, report, summary
 from ipse.fidelity.aggregate import CATEGORIES
@@ -136,8 +136,8 @@ def _fidelity(
             hint("--quick leaves out tasks, benchmarks and continuity; drop it to measure them.")
         hint(f"This takes at most {total} calls to a model.")
         try:
-            with Progress() as progress:
-                runs = measurement.run(lambda done: progress("Probing", done, total))
+            with progress() as shown:
+                runs = measurement.run(lambda done: shown("Probing", done, total))
         except (IpseError, KeyboardInterrupt):
             if measurement.calls.done:
                 hint("The replies so far are kept; add --resume to go on from them.")

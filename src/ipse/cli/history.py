@@ -9,6 +9,7 @@ from ipse.agent import transcript
 from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.speaker import Speaker, User
+from ipse.text.dates import local_time
 from ipse.turn import details
 
 
@@ -71,7 +72,7 @@ def events(source: str, home: str | None, limit: int, as_json: bool) -> None:
     if counts:
         terminal.hint(f"In all: {', '.join(f'{count} {kind}' for kind, count in counts.items())}.")
     if as_json:
-        terminal.show_json([asdict(event) | {"at": details.moment(event.at)} for event in found])
+        terminal.show_json([asdict(event) | {"at": local_time(event.at)} for event in found])
     else:
         rows = ((terminal.when(event.at), event.kind, event.message) for event in found)
         terminal.show_table(["AT", "KIND", "MESSAGE"], rows)

@@ -36,7 +36,7 @@ def ingest(
     conversations. mem0's memories stay with the users that they name.
     """
     given = ingestion.IngestOptions(Speaker.of(user, scope), from_user, again)
-    with options.open_agent(source, home) as agent, terminal.Progress() as progress:
+    with options.open_agent(source, home) as agent, terminal.progress() as progress:
         report = ingestion.ingest(agent, file.expanduser(), given, progress)
     if as_json:
         users = [{"user": name or None, "added": n} for name, n in report.users.items()]

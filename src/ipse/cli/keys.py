@@ -13,7 +13,7 @@ from ipse.errors import InputError
 from ipse.store import access_keys
 from ipse.store.access_keys import Key, Scope
 from ipse.store.database import Database
-from ipse.turn.details import moment
+from ipse.text.dates import local_time
 
 
 @click.group()
@@ -106,4 +106,4 @@ def _revoked(key: Key) -> str:
 
 def _data(key: Key) -> dict[str, Any]:
     times = {"created_at": key.created_at, "revoked_at": key.revoked_at}
-    return asdict(key) | {name: at and moment(at) for name, at in times.items()}
+    return asdict(key) | {name: at and local_time(at) for name, at in times.items()}

@@ -10,7 +10,7 @@ from ipse.agent.agent import Agent
 from ipse.cli import options, terminal
 from ipse.reflection import cycle, decisions, display
 from ipse.store.reflection import Proposal
-from ipse.turn.details import moment
+from ipse.text.dates import local_time
 
 _SHOWN_TURNS, _SHOWN_CHARACTERS = 10, 200
 _id = click.argument("proposal_id", metavar="ID")
@@ -176,6 +176,6 @@ def _data(agent: Agent, proposal: Proposal) -> dict[str, Any]:
     proposal, diff = display.with_diff(agent, proposal)
     turns = [asdict(turn) for turn in display.support(agent, proposal)]
     data: dict[str, Any] = asdict(proposal) | {"diff": diff, "turns": turns}
-    data |= {name: data[name] and moment(data[name]) for name in ("proposed_at", "decided_at")}
+    data |= {name: data[name] and local_time(data[name]) for name in ("proposed_at", "decided_at")}
     del data["soul_id"], data["base_digest"], data["topic"]
     return data

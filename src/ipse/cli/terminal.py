@@ -5,9 +5,10 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
 import click
 
@@ -19,28 +20,19 @@ class _StderrHandler(logging.Handler):
         tell(record.getMessage())
 
 
-class Progress:
-    """One bar that is redrawn on a terminal; anywhere else, a line for each tenth."""
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on stderr, and the function that tells it a step, the work done and its total."""
+    from tqdm import tqdm  # Slow to load, and few commands need it.
 
-    def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
-        self._shown = ("", 0)
-        self._is_open = False
+    form, pause = "{l_bar}{bar:20}|", 0.1 if sys.stderr.isatty() else 30
+    with tqdm(total=100, bar_format=form, mininterval=pause, miniters=0) as bar:
 
-    def __call__(self, step: str, done: int, total: int) -> None:
-        percent = 100 * done // total if total else 100
-        now = step, percent if self._live else percent // 10
-        if now != self._shown:
-            self._shown, self._is_open = now, self._live and percent < 100
-            line = f"{step}: {percent:3}% [{'#' * (percent // 5):-<20}]"
-            click.echo(line + ("\r" if self._is_open else "\n"), err=True, nl=False)
+        def report(step: str, done: int, total: int) -> None:
+            bar.set_description(step, refresh=False)
+            bar.update((100 * done // total if total else 100) - bar.n)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        if self._is_open:
-            click.echo(err=True)
+        yield report
 
 
 def set_up() -> None:

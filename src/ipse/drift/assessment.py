@@ -1,7 +1,6 @@
 """One step of the drift loop (Identity Persistence §4.3, §7.2, §8), as a pure function."""
 
 import hashlib
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +19,7 @@ from ipse.drift.voice.prose import is_prose
 from ipse.persona.state import Persona
 from ipse.text import hosts
 from ipse.text.language import language_of
+from ipse.wire.values import parse
 
 _WINDOW = 20
 _SPARSE = 0.05
@@ -95,16 +95,9 @@ def check_rules(persona: Persona, turn: Exchange) -> list[RuleResult]:
     rules, forbidden = persona.hard_rules, persona.voice_markers.forbidden_phrases
     reply = "" if hosts.is_silence(turn.reply) else turn.reply
     check = partial(check_reply, user_text=turn.user_text, cut_short=turn.cut_short)
-    if turn.calls_tools or _is_json(reply):
+    if turn.calls_tools or isinstance(parse(reply), dict | list):
         return check("", rules, ()) + check(reply, (), forbidden)
     return check(reply, rules, forbidden)
-
-
-def _is_json(reply: str) -> bool:
-    try:
-        return isinstance(json.loads(reply), dict | list)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _is_data(reply: str) -> bool:
@@ -246,7 +239,7 @@ def _check_voice(
     echo = [_ECHO] if turn.echoed else []
     if excuses.MANNER in excused:
         return _VoiceCheck(voice.step(anchor.voice, before.voice, ""), echo, habits)
-    if not (turn.calls_tools or _is_json(reply)):
+    if not (turn.calls_tools or isinstance(parse(reply), dict | list)):
         text = Reply(reply, cut_short=turn.cut_short)
         habits = mannerisms.watch(persona, habits.runs, text, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()

@@ -8,6 +8,7 @@ from ipse.drift.reading import ACTIONS, Action, strongest
 from ipse.drift.rules.results import fixes_against
 from ipse.drift.state import VOICE, State
 from ipse.persona.state import Persona
+from ipse.text.sentences import shortened
 
 _FIXES, _RULES, _CHARACTERS = 4, 6, 300
 _HOLD = "Do not change your voice or format for this request."
@@ -77,5 +78,4 @@ def _reminder(persona: Persona, state: State, fixes: list[str], *, in_full: bool
 
 
 def _clipped(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _CHARACTERS else f"{line[:_CHARACTERS].rsplit(' ', 1)[0]}…"
+    return shortened(" ".join(text.split()), _CHARACTERS)

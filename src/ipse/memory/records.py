@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any
 
 from ipse.memory import tiers
@@ -15,13 +15,13 @@ from ipse.speaker import EVERYONE
 from ipse.store import memories
 from ipse.store.database import Database
 from ipse.store.memories import Namespace, Origin, Record
+from ipse.text.dates import local_time
 from ipse.text.terms import terms
 
 STANDING_KINDS = ("instruction", "boundary")
 PROTECTED_KINDS = (*STANDING_KINDS, "allergy")
 REMARK = "remark"
 _SOURCE = "memory "
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def draft(
@@ -108,7 +108,7 @@ def shown(db: Database, record: Record) -> Memory:
 
 
 def said_at(record: Record) -> datetime:
-    return (_EPOCH + timedelta(seconds=record.at)).astimezone()
+    return local_time(record.at)
 
 
 def _expiry(record: Record) -> float | None:

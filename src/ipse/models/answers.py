@@ -8,9 +8,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ipse import inputs
-from ipse.models.prompt import each_text
 from ipse.text.reasoning import without_reasoning
-from ipse.wire.values import Json
+from ipse.wire.values import Json, each_text
 
 T = TypeVar("T")
 

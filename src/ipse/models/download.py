@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from ipse.errors import ModelError
+from ipse.models.retries import retry_after
 
 if TYPE_CHECKING:
     import httpx2
@@ -184,8 +185,8 @@ def _send(
     """Wait and ask again while the hub says that it is busy. The caller reads a GET's body."""
     for attempt in range(_BUSY_RETRIES + 1):
         response = client.send(request, stream=request.method == "GET", follow_redirects=follow)
-        asked = response.headers.get("retry-after", "")
-        wait = float(asked) if asked.isdecimal() else 5 * 2**attempt
+        asked = retry_after(response.headers)
+        wait = 5 * 2**attempt if asked is None else asked
         if response.status_code != 429 or wait > _LONGEST_WAIT or attempt == _BUSY_RETRIES:
             break
         response.close()

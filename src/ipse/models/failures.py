@@ -1,16 +1,14 @@
 """The errors for an upstream's failures: one line, with the cause and the remedy."""
 
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 
 from ipse.errors import ContextOverflowError, FilteredError, ModelError, TemporaryError
 from ipse.models.address import Address
+from ipse.models.retries import retry_after
 from ipse.wire.values import dig, items
 
 _MAX_QUOTE = 300
@@ -20,7 +18,6 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
-_DAY = 86_400
 CHECK_URL = "check that the upstream is the API's base URL, which usually ends in /v1"
 
 
@@ -80,18 +77,6 @@ def refusal(
         return ModelError(f"{who} answered {status}{detail}; check the model's name and settings.")
     message = f"{who} failed with {status}{detail}; try again, or look at its log."
     return TemporaryError(message, wait)
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that a server asks for, in seconds. It gives milliseconds, seconds or a date."""
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if (seconds := float(headers[name]) / per_second) >= 0:
-                return min(seconds, _DAY)
-    with suppress(KeyError, ValueError, OverflowError):
-        seconds = parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-        return min(max(seconds, 0), _DAY)
-    return None
 
 
 def filtered(address: Address, tokens: int = 0) -> FilteredError:

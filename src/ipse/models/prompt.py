@@ -1,13 +1,14 @@
 """A question for the task model: instructions from a text file, and material as data."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ipse.text.secrets import redact
+from ipse.wire.values import each_text
 
 _FRAME = Path(__file__).with_name("prompt.txt")
 
@@ -39,15 +40,6 @@ def is_quoted(quote: str, text: str) -> bool:
     """Whether a quote is in `text` as the model saw it, but for case, spaces and punctuation."""
     wanted = _letters(quote)
     return wanted in _letters(redact(text)) if wanted else bool(quote.strip() and quote in text)
-
-
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of JSON-like data with `change` applied to every string but the keys."""
-    if isinstance(value, Mapping):
-        return {key: each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def _letters(text: str) -> str:

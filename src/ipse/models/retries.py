@@ -3,7 +3,9 @@
 import logging
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from ipse.errors import TemporaryError
@@ -14,6 +16,7 @@ _log = logging.getLogger(__name__)
 RETRIES = 3
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 60.0
+_DAY = 86_400
 
 
 def with_retries(call: Callable[[], _Result]) -> _Result:
@@ -29,3 +32,15 @@ def with_retries(call: Callable[[], _Result]) -> _Result:
             _log.info("Trying again in %.1f s: %s", wait, error)
             time.sleep(wait)
     return call()
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a server asks for, in seconds. It gives milliseconds, seconds or a date."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) / per_second) >= 0:
+                return min(seconds, _DAY)
+    with suppress(KeyError, ValueError, OverflowError):
+        seconds = parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+        return min(max(seconds, 0), _DAY)
+    return None

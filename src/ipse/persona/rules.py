@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ipse.persona import cues
 from ipse.persona.blocks import Block, labelled, masked
 from ipse.persona.state import HardRule
-from ipse.text.sentences import sentences
+from ipse.text.sentences import sentences, shortened
 
 _LONGEST_RULE = 600
 # Past this, a sentence in running text is an order together with its reasons.
@@ -60,10 +60,10 @@ def find_rules(block: Block) -> list[str]:
     if (block.kind != "paragraph" or block.is_bold) and (title := _prohibition_over(block)):
         # Words between the title and the item may be what is forbidden, and the item advice on it.
         between = f"{block.lead}: " if block.lead not in ("", title) else ""
-        return [_negated(title, _shortened(block.text), between)]
+        return [_negated(title, _without_explanations(block.text), between)]
     label, rest = labelled(block)
     if rest and prohibits(label):
-        return [_shortened(block.text)]
+        return [_without_explanations(block.text)]
     return _by_wording(block)
 
 
@@ -88,7 +88,7 @@ def _by_wording(block: Block) -> list[str]:
     is_leave = cues.PERMITTING_HEADING.fullmatch(block.topic)
     is_listed = (block.kind != "paragraph" or block.is_bold) and not is_leave
     if is_listed and (among_rules or _is_order(block.lead)) and not _describes(block.text):
-        found = [_shortened(block.text)]
+        found = [_without_explanations(block.text)]
     else:
         guided = block.kind == "item" and any(map(cues.GUIDELINE_HEADING.search, titles))
         on_voice = any(map(cues.VOICE_HEADING.search, (*block.headings[-2:], block.lead)))
@@ -136,13 +136,9 @@ def _orders(text: str, *, leniently: bool = False, bare_bans: bool = False) -> I
 def _buried_orders(run_on: str) -> Iterator[str]:
     """The orders in text with no stops, found by their opening words."""
     for part in re.split(f"{_UNMARKED_START}|[;；] ?", run_on):
-        opening = _opening(part, _PLAIN_SENTENCE)
+        opening = shortened(part, _PLAIN_SENTENCE)
         if _is_order(opening):
-            yield _opening(part, _LONGEST_RULE)
-
-
-def _opening(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + "…"
+            yield shortened(part, _LONGEST_RULE)
 
 
 def _without_reasons(sentence: str) -> str:
@@ -158,7 +154,7 @@ def _without_reasons(sentence: str) -> str:
     return sentence
 
 
-def _shortened(text: str) -> str:
+def _without_explanations(text: str) -> str:
     """A long item without its explanations, since rules are never cut from a request."""
     if len(text) <= _LONGEST_RULE:
         return text

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from datetime import datetime
 
 from ipse.agent.agent import Agent
 from ipse.drift.feedback import read_feedback
@@ -11,6 +10,7 @@ from ipse.reflection.recurrence import Theme
 from ipse.store import memories, reflection
 from ipse.store.memories import Namespace
 from ipse.store.reflection import SourcedSignal
+from ipse.text.dates import local_time
 
 _TIMES = 2
 
@@ -43,9 +43,7 @@ def _is_known(agent: Agent, heard: list[SourcedSignal]) -> bool:
 def _file(agent: Agent, namespace: Namespace, heard: list[SourcedSignal]) -> bool:
     last = heard[-1]
     text = f"{last.signal.text} {last.signal.instead}".strip()
-    draft = fact_store.note(
-        agent.memory, namespace, text, "learned", datetime.fromtimestamp(last.at).astimezone()
-    )
+    draft = fact_store.note(agent.memory, namespace, text, "learned", local_time(last.at))
     draft = replace(draft, kind="instruction", conversation=last.conversation, expires_at=None)
     with agent.db.transaction():
         if not reflection.all_kept(agent.db, agent.id, [each.signal for each in heard]):

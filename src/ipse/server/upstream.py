@@ -1,10 +1,9 @@
 """Sending a request on, and passing its answer back."""
 
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import Any
 
 import httpx2
 from starlette.types import Send
@@ -12,7 +11,7 @@ from starlette.types import Send
 from ipse.models.embedded import DEFAULT_REPLY_TOKENS
 from ipse.server.request_checks import KEY_HEADERS, RefusalError
 from ipse.server.served import Target
-from ipse.wire.values import Json
+from ipse.wire.values import Json, each_text
 
 _HOP_BY_HOP = {
     "connection",
@@ -89,7 +88,7 @@ def for_target(body: Json, target: Target, cap: str | None) -> Json:
         model = target.embedded
         capped = not cap or any(key.startswith("max_") for key in body)
         return dict(
-            _each_string(body if capped else body | {cap: DEFAULT_REPLY_TOKENS}, model.defused)
+            each_text(body if capped else body | {cap: DEFAULT_REPLY_TOKENS}, model.defused)
         )
     return body | {"model": target.model} if target.model else body
 
@@ -131,11 +130,3 @@ def _client(*, trust_env: bool) -> httpx2.AsyncClient:
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         trust_env=trust_env,
     )
-
-
-def _each_string(data: Any, edit: Any) -> Any:
-    if isinstance(data, Mapping):
-        return {key: _each_string(value, edit) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_each_string(value, edit) for value in data]
-    return edit(data) if isinstance(data, str) else data

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
@@ -100,3 +100,8 @@ def _shift(today: date, unit: str, count: int) -> date:
         today.year * 12 + today.month - 1 + count * (12 if unit == "year" else 1), 12
     )
     return date(year, month + 1, min(today.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def local_time(at: float) -> datetime:
+    """Seconds since the epoch, also before it, as a time in this machine's zone."""
+    return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=at)).astimezone()

@@ -82,3 +82,8 @@ def _as_plain_word(word: re.Match[str]) -> str:
 def _at_a_space(text: str, start: int, end: int, longest: int) -> int:
     limit = start + longest
     return end if end <= limit else text.rfind(" ", start + longest // 2, limit) + 1 or limit
+
+
+def shortened(text: str, length: int) -> str:
+    """The whole words within `length` characters, and an ellipsis if there are more."""
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + "…"

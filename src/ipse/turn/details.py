@@ -14,6 +14,7 @@ from ipse.store import drift, injections, souls
 from ipse.store.drift import Probe
 from ipse.store.turns import Turn
 from ipse.text import tokens
+from ipse.text.dates import local_time
 
 Mark = Literal["correction", "compaction", "model_switch"]
 
@@ -87,7 +88,7 @@ def persona_versions(agent: Agent) -> list[PersonaVersion]:
     states = [read_version(agent.db, version).persona for version in stored]
     lost = [[], *map(lost_rules, states, states[1:])]
     return [
-        PersonaVersion(v.number, moment(v.at), v.name, len(state.hard_rules), rules)
+        PersonaVersion(v.number, local_time(v.at), v.name, len(state.hard_rules), rules)
         for v, state, rules in zip(stored, states, lost, strict=True)
     ]
 
@@ -97,7 +98,3 @@ def fit(agent: Agent, document: Document, budget: Budget) -> tuple[int, list[dic
     pinned = agent.pinned(document, budget.persona)
     cut = [{"file": section.file, "heading": section.heading} for section in pinned.cut]
     return tokens.estimate(pinned.text), cut
-
-
-def moment(at: float) -> datetime:
-    return datetime.fromtimestamp(at).astimezone()

@@ -10,7 +10,7 @@ from ipse.speaker import Speaker
 from ipse.store import conversations, pages, turns
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
-from ipse.turn.details import moment
+from ipse.text.dates import local_time
 
 _PREVIEW = 120
 
@@ -59,7 +59,7 @@ def known_people(agent: Agent, speakers: Sequence[Speaker]) -> Iterator[KnownPer
             user=speaker.user_id,
             owner=speaker.role == "owner",
             conversations=count,
-            last_seen=moment(at) if at else None,
+            last_seen=local_time(at) if at else None,
             bond=state.bond,
             mood=state.mood,
             exchanges=state.exchanges,

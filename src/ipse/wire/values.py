@@ -1,6 +1,7 @@
 """JSON from another program, which may have any shape."""
 
 import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ipse.errors import InputError
@@ -50,3 +51,12 @@ def listed(body: Json, key: str) -> list[Any]:
     if not isinstance(body.get(key), list):
         raise InputError(f"`{key}` must be a list.")
     return list(body[key])
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of JSON-like data with `change` applied to every string but the keys."""
+    if isinstance(value, Mapping):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

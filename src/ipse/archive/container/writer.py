@@ -2,15 +2,15 @@
 
 import hashlib
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ipse.agent.files import replacement
 from ipse.archive.container import json_text, names, sources
 from ipse.archive.container.cipher import Password
-from ipse.errors import InputError, StoreError
+from ipse.errors import InputError
 from ipse.persona.source import mapping
 
 _CHUNK = 2**18
@@ -48,30 +48,19 @@ class Writer:
 @contextmanager
 def written(path: Path, password: Password | None) -> Iterator[Writer]:
     """A writer for a new archive at this path, which only its owner can read."""
-    try:
-        target = Path(os.path.realpath(path))
-        _check_replaceable(target)
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".ipse-export.")
-        draft = Path(name)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                # The lightest deflate takes a third of the time, and packs nearly as well.
-                with zipfile.ZipFile(file, "w", compresslevel=1) as zipped:
-                    yield Writer(zipped, password)
-                    _check_size(zipped)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}; it is unchanged.") from error
+    _check_replaceable(Path(os.path.realpath(path)))
+    with (
+        replacement(path, keeps_mode=False) as file,
+        # The lightest deflate takes a third of the time, and packs nearly as well.
+        zipfile.ZipFile(file, "w", compresslevel=1) as zipped,
+    ):
+        yield Writer(zipped, password)
+        _check_size(zipped)
 
 
 def _check_replaceable(path: Path) -> None:
     """Refuse to overwrite anything but an archive or an empty file."""
-    if not path.exists():
+    if not os.path.exists(path):
         return
     if path.is_file():
         if path.suffix.lower() == ".soul" or not path.stat().st_size:

@@ -22,6 +22,7 @@ from ipse.store import archive as store
 from ipse.store import memories
 from ipse.store.database import Database, Row
 from ipse.store.memories import SEARCHABLE, Namespace, Record
+from ipse.text.dates import local_time
 
 LAYERS = ("episodic", "semantic", "procedural", "social")
 _SCOPED = "ipse-scope-"
@@ -122,7 +123,7 @@ def _add(
         user = OWNER.key if entry["visibility"] == "private" or entry["scope"] else EVERYONE.key
     is_scoped = entry["domain"].startswith(_SCOPED)
     scope = shapes.name(unquote(entry["domain"].removeprefix(_SCOPED))) if is_scoped else ""
-    at = times.local(time.time() if entry["created_at"] is None else entry["created_at"])
+    at = local_time(time.time() if entry["created_at"] is None else entry["created_at"])
     # An episode quotes both sides, so it is no statement of the user's to be analysed.
     fact = Fact(content, content)
     if entry["type"] != "episodic":

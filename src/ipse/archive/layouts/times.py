@@ -1,19 +1,14 @@
 """Times as soul-protocol has them: local, with no offset, since its recall fails on one."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from ipse.archive.records import shapes
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def local(at: float) -> datetime:
-    return (_EPOCH + timedelta(seconds=at)).astimezone()
+from ipse.text.dates import local_time
 
 
 def written(at: float) -> str:
-    return local(at).replace(tzinfo=None).isoformat()
+    return local_time(at).replace(tzinfo=None).isoformat()
 
 
 def read(value: Any) -> float:

@@ -17,8 +17,9 @@ from ipse.server.api.arguments import Arguments, Id, PageQuery, Text
 from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
 from ipse.store.reflection import Proposal, Status
+from ipse.text.dates import local_time
 from ipse.turn import details
-from ipse.turn.details import PersonaVersion, moment
+from ipse.turn.details import PersonaVersion
 
 router = api_router()
 _PLACE = TypeAdapter(tuple[FiniteFloat, str])
@@ -189,8 +190,8 @@ def _shown(context: Context, proposal: Proposal) -> ShownProposal:
     proposal, difference = with_diff(context.agent, proposal)
     turns = support(context.agent, proposal)
     same = {k: v for k, v in vars(proposal).items() if k in ShownProposal.__annotations__}
-    decided = moment(proposal.decided_at) if proposal.decided_at else None
-    same |= {"proposed_at": moment(proposal.proposed_at), "decided_at": decided}
+    decided = local_time(proposal.decided_at) if proposal.decided_at else None
+    same |= {"proposed_at": local_time(proposal.proposed_at), "decided_at": decided}
     return ShownProposal(
         **same,
         diff=difference,

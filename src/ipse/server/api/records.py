@@ -15,7 +15,7 @@ from ipse.server.access import ADMIN
 from ipse.server.api.arguments import Arguments, Id, PageQuery, RowId
 from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
-from ipse.turn.details import moment
+from ipse.text.dates import local_time
 
 router = api_router()
 _RUN: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])
@@ -106,7 +106,7 @@ def events(context: Context, given: Annotated[PageQuery, Query()]) -> Notices:
     """What the owner was told, the newest first: lost rules, cuts, denials and failures."""
     found = context.agent.notices.page(given.place(_EVENT), given.limit + 1)
     rows, following = given.page(found, lambda row: row["id"])
-    items = [replace(Notice(**row), at=moment(row["at"])) for row in rows]
+    items = [replace(Notice(**row), at=local_time(row["at"])) for row in rows]
     return Notices(items, following, context.agent.notices.counts())
 
 
