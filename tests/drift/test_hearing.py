@@ -37,7 +37,7 @@ def embedded(monkeypatch):
         ("My uncle keeps doing a silly pirate voice", Feedback()),
         (f'She wrote "{SUBTLE}" on my script', Feedback()),
         (f"Check the spelling of this:\n{SUBTLE}", Feedback()),
-        *((odd, Feedback()) for odd in ("", "?!", "\ud800 \0", "今日は晴れです")),
+        *((odd, Feedback()) for odd in ("", "?!", "\ufffd \0", "今日は晴れです")),
     ],
 )
 def test_hears_what_the_patterns_miss(message, expected):

@@ -60,7 +60,7 @@ def written(path: Path, password: Password | None) -> Iterator[Writer]:
 
 def _check_replaceable(path: Path) -> None:
     """Refuse to overwrite anything but an archive or an empty file."""
-    if not os.path.exists(path):
+    if not os.path.exists(path):  # noqa: PTH110 (`Path.exists` raises for a closed folder)
         return
     if path.is_file():
         if path.suffix.lower() == ".soul" or not path.stat().st_size:
