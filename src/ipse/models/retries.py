@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
@@ -41,6 +42,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             if (seconds := float(headers[name]) / per_second) >= 0:
                 return min(seconds, _DAY)
     with suppress(KeyError, ValueError, OverflowError):
-        seconds = parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+        until = parsedate_to_datetime(headers["retry-after"])
+        seconds = until.timestamp() - datetime.now().timestamp()
         return min(max(seconds, 0), _DAY)
     return None
