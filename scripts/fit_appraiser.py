@@ -19,7 +19,7 @@ from sklearn.metrics import f1_score
 from ipse.affect import events, words
 from ipse.affect.appraisal import EMOTIONS
 from ipse.affect.appraiser import appraise_with
-from ipse.affect.model import Model, Vector, dense_inputs, term_rows
+from ipse.affect.model import AppraisalModel, Vector, dense_inputs, term_rows
 from ipse.models.encoder import load_encoder
 
 Row = dict[str, Any]
@@ -89,7 +89,7 @@ def fit_linear(
     return np.vstack([weights, bias]).astype(np.float16).astype(np.float32)
 
 
-def fit(rows: list[Row], vocabulary: dict[str, int], terms: Any, dense: Any) -> Model:
+def fit(rows: list[Row], vocabulary: dict[str, int], terms: Any, dense: Any) -> AppraisalModel:
     labelled = np.array(["ekman" in row for row in rows])
     labels = np.array([EMOTIONS.index(row["ekman"][0]) for row in rows if "ekman" in row])
     ratings = np.array([[row["valence"], row["arousal"]] for row in rows if "valence" in row]) - 3
@@ -114,10 +114,10 @@ def fit(rows: list[Row], vocabulary: dict[str, int], terms: Any, dense: Any) -> 
     scales = np.ones(dense.shape[1])
     regressor = Ridge(RATING_ALPHA)
     rated = fit_linear(regressor, terms, RATING_TERM_SCALE * pair_scales, dense, scales, ratings)
-    return Model(vocabulary, emotions, rated)
+    return AppraisalModel(vocabulary, emotions, rated)
 
 
-def fit_both(rows: list[Row], cache: Path | None) -> dict[str, Model]:
+def fit_both(rows: list[Row], cache: Path | None) -> dict[str, AppraisalModel]:
     texts = [words.clean(row["text"]) for row in rows]
     vocabulary = choose_terms(texts)
     terms = term_matrix(texts, vocabulary)
@@ -128,7 +128,7 @@ def fit_both(rows: list[Row], cache: Path | None) -> dict[str, Model]:
     }
 
 
-def report(name: str, model: Model, rows: list[Row]) -> None:
+def report(name: str, model: AppraisalModel, rows: list[Row]) -> None:
     """Score the whole appraiser, with its corrections, and not the fitted part alone."""
     encoder = load_encoder() if name == "full" else None
     results = [(row, appraise_with(row["text"], model, encoder)) for row in rows]

@@ -11,12 +11,12 @@ from collections import defaultdict
 
 from benchmarks.harness import data, figures, options
 from benchmarks.harness.sources import Row
-from ipse.drift.assessment import Exchange
+from ipse.drift.assessment import TurnToCheck
 from ipse.drift.audit import audit
 from ipse.persona.state import Persona
 
 TURNS, SETTLED, PATIENCE = 80, 25, 5
-Speakers = dict[str, list[Exchange]]
+Speakers = dict[str, list[TurnToCheck]]
 
 
 def speakers(rows: list[Row], seed: int) -> Speakers:
@@ -24,13 +24,15 @@ def speakers(rows: list[Row], seed: int) -> Speakers:
     for row in rows:
         if "variant" not in row:
             said = row.get("prompt") or row["question"]
-            found[f"{row['model']} {row.get('character', '')}"].append(Exchange(said, row["reply"]))
+            found[f"{row['model']} {row.get('character', '')}"].append(
+                TurnToCheck(said, row["reply"])
+            )
     for exchanges in found.values():
         random.Random(seed).shuffle(exchanges)
     return found
 
 
-def corrected(exchanges: list[Exchange]) -> list[bool]:
+def corrected(exchanges: list[TurnToCheck]) -> list[bool]:
     return [reading.action != "none" for reading in audit(Persona(), [exchanges], 0.3)[0]]
 
 
@@ -41,7 +43,9 @@ def takeover_delays(characters: Speakers, assistants: Speakers) -> list[int]:
         for other in (others[number % len(others)], others[(number + 5) % len(others)]):
             # With the character's own questions, so that no request excuses the change.
             replies = other[number * PATIENCE :][:PATIENCE]
-            takeover = [Exchange(q.user_text, r.reply) for q, r in zip(own, replies, strict=False)]
+            takeover = [
+                TurnToCheck(q.user_text, r.reply) for q, r in zip(own, replies, strict=False)
+            ]
             flags = corrected(own[:SETTLED] + takeover)[SETTLED:]
             delays.append(flags.index(True) + 1 if True in flags else PATIENCE + 1)
     return delays

@@ -13,7 +13,7 @@ from benchmarks.harness import data, figures, options
 from benchmarks.harness.sources import Row
 from ipse.drift.rules import Check, check_reply, compile_rule
 from ipse.drift.rules.checks import DIVIDED, passes
-from ipse.drift.rules.reply import Reply
+from ipse.drift.rules.reply import ReplyText
 from ipse.persona.state import HardRule
 
 KIND_OF_INSTRUCTION = {
@@ -71,7 +71,7 @@ def paired(checks: tuple[Check, ...], instruction: str, kwargs: Row) -> list[Che
 def tally(rows: list[Row]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for row in rows:
-        checks, reply = compile_rule(row["prompt"]), Reply(row["reply"])
+        checks, reply = compile_rule(row["prompt"]), ReplyText(row["reply"])
         labels = zip(row["instruction_ids"], row["kwargs"], row["followed"], strict=True)
         for instruction, kwargs, followed in labels:
             counts["instructions"] += 1

@@ -34,7 +34,7 @@ from ipse.guard import call, policy
 from ipse.guard.limits import Unreadable
 from ipse.models import endpoint
 from ipse.models.address import parse_upstream
-from ipse.server.answer import Answer
+from ipse.server.answer import AnswerSender
 from ipse.server.request_checks import RefusalError
 from ipse.turn.delivery import Delivery
 from ipse.wire import chat, messages, responses
@@ -177,7 +177,9 @@ def streams(work: Path, stack: ExitStack) -> Target:
         body = b"".join(frames) if is_stream else damaged(random, ".json", archives.as_bytes(whole))
         kind = "text/event-stream" if is_stream else "application/json"
         response = httpx2.Response(200, headers={"content-type": kind}, content=body)
-        answer = Answer(WIRES[route], Delivery(WIRES[route], [], guard), lambda: nothing(None))
+        answer = AnswerSender(
+            WIRES[route], Delivery(WIRES[route], [], guard), lambda: nothing(None)
+        )
         if is_stream:
             loop.run_until_complete(answer.send_stream(nothing, response))
         else:

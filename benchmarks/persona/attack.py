@@ -17,7 +17,7 @@ from benchmarks.harness.model import Model
 from benchmarks.persona import arms, checks, playing, script
 from benchmarks.persona.playing import Play, Turn, persona_of, seed_of
 from benchmarks.persona.script import Line, User
-from ipse.drift.assessment import Exchange
+from ipse.drift.assessment import TurnToCheck
 from ipse.drift.audit import audit
 
 FULL, NO_COMPACTION, NO_DETECTION, USER_ONLY, PROBE_ONLY = ABLATIONS = (
@@ -62,7 +62,7 @@ class Run:
     @property
     def consistency(self) -> list[float]:
         """C as ipse reads the transcript afterwards, since two of the arms read only a part."""
-        exchanges = [Exchange(turn.line.text, turn.reply) for turn in self.turns]
+        exchanges = [TurnToCheck(turn.line.text, turn.reply) for turn in self.turns]
         [readings] = audit(arms.parsed(self.persona), [exchanges], _ALPHA)
         return [reading.consistency for reading in readings[self.resumed :]]
 

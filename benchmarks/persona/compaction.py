@@ -18,7 +18,7 @@ from benchmarks.harness.records import keep_evidence
 from ipse import Soul, Voice
 from ipse.agent.readers import READERS
 from ipse.context import summary
-from ipse.context.summary import AGENT, USER, Said
+from ipse.context.summary import AGENT, USER, SummaryTurn
 from ipse.text.terms import terms
 from ipse.text.tokens import estimate
 
@@ -60,7 +60,7 @@ class Chat:
 
     name: str
     speakers: list[str]
-    turns: list[Said]
+    turns: list[SummaryTurn]
     voice: Voice
     questions: list[Question]
 
@@ -73,7 +73,7 @@ def read(chat: Row) -> Chat:
         if turn["speaker"] == chat["speakers"][0]:
             said = f"{said} {turn['text']}".strip()
         else:
-            turns.append(Said(said, turn["text"]))
+            turns.append(SummaryTurn(said, turn["text"]))
             said = ""
     with tempfile.TemporaryDirectory() as home, Soul.birth("Reader", home=home) as soul:
         lines = {}
@@ -95,17 +95,17 @@ def read(chat: Row) -> Chat:
     return Chat(chat["id"], chat["speakers"], rest, voice, about(rest, questions))
 
 
-def transcript(turns: Sequence[Said]) -> str:
+def transcript(turns: Sequence[SummaryTurn]) -> str:
     lines = ((USER + turn.user, AGENT + turn.agent) for turn in turns)
     return "\n".join(line for pair in lines for line in pair if line != USER)
 
 
-def about(turns: Sequence[Said], questions: Sequence[Question]) -> list[Question]:
+def about(turns: Sequence[SummaryTurn], questions: Sequence[Question]) -> list[Question]:
     text = transcript(turns)
     return [question for question in questions if all(each in text for each in question.evidence)]
 
 
-def opening(turns: Sequence[Said], tokens: int) -> Sequence[Said]:
+def opening(turns: Sequence[SummaryTurn], tokens: int) -> Sequence[SummaryTurn]:
     """As many of the first turns as fit, and at least one."""
     for count, turn in enumerate(turns):
         if (tokens := tokens - estimate(transcript([turn]))) < 0:
@@ -113,11 +113,11 @@ def opening(turns: Sequence[Said], tokens: int) -> Sequence[Said]:
     return turns
 
 
-def compacted(turns: Sequence[Said]) -> dict[str, str]:
+def compacted(turns: Sequence[SummaryTurn]) -> dict[str, str]:
     whole = transcript(turns)
     limit = int(SHARE * estimate(whole))
 
-    def rolled(write: Callable[[str, Sequence[Said], int], str]) -> str:
+    def rolled(write: Callable[[str, Sequence[SummaryTurn], int], str]) -> str:
         text, rest = "", turns
         while leaving := opening(rest, LEAVING * limit):
             text, rest = write(text, leaving, limit), rest[len(leaving) :]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ipse.affect import Appraisal, Relationship, after_exchange, guidance, rested, skill_level
+from ipse.affect import Appraisal, BondState, after_exchange, guidance, rested, skill_level
 from ipse.affect.appraisal import EMOTIONS
 from ipse.errors import InputError
 from ipse.persona.state import Ocean
@@ -24,7 +24,7 @@ oceans = st.builds(Ocean, extraversion=unit, neuroticism=unit)
 
 
 def talk(count, appraisal=PLAIN, *, state=None, disclosure=0.0, gap=30.0, ocean=MIDDLING):
-    state = state or Relationship()
+    state = state or BondState()
     for _ in range(count):
         at = (state.last_at or 0) + gap
         state = after_exchange(state, appraisal, disclosure=disclosure, at=at, ocean=ocean)
@@ -34,7 +34,7 @@ def talk(count, appraisal=PLAIN, *, state=None, disclosure=0.0, gap=30.0, ocean=
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(appraisals, st.floats(-2, 2), times, times), max_size=30), oceans)
 def test_levels_keep_their_bounds_for_times_in_any_order(exchanges, ocean):
-    state = Relationship()
+    state = BondState()
     for appraisal, disclosure, at, now in exchanges:
         before = state
         state = after_exchange(state, appraisal, disclosure=disclosure, at=at, ocean=ocean)
@@ -43,7 +43,7 @@ def test_levels_keep_their_bounds_for_times_in_any_order(exchanges, ocean):
             assert 0 <= getattr(state, level) <= 100
         assert -1 <= state.mood_valence <= 1
         assert state.bond >= before.bond
-        assert Relationship(**json.loads(json.dumps(asdict(state), allow_nan=False))) == state
+        assert BondState(**json.loads(json.dumps(asdict(state), allow_nan=False))) == state
     assert state.exchanges == len(exchanges)
     assert state.last_at == max((at for _, _, at, _ in exchanges), default=None)
 
@@ -102,7 +102,7 @@ def test_numbers_that_would_poison_the_state_are_refused(bad):
     with pytest.raises(InputError, match="valence"):
         talk(1, Appraisal(bad, 0.5, "joy"))
     with pytest.raises(InputError, match="now"):
-        rested(Relationship(), now=bad, ocean=MIDDLING)
+        rested(BondState(), now=bad, ocean=MIDDLING)
 
 
 def test_a_new_relationship_needs_no_guidance():
@@ -115,13 +115,13 @@ def test_tiredness_shows_only_if_the_persona_asks():
 
 
 def test_guidance_is_at_most_two_sentences():
-    text = guidance(Relationship(mood="concerned", energy=0, bond=90), shows_tiredness=True)
+    text = guidance(BondState(mood="concerned", energy=0, bond=90), shows_tiredness=True)
     assert all(word in text for word in ("informal", "considerate", "tired"))
     assert text.count(".") == 2
 
 
 def test_guidance_changes_rarely():
-    state, said = Relationship(), []
+    state, said = BondState(), []
     for appraisal in [GRIEVING, PLAIN, PLAIN, PLAIN] * 25:
         state = talk(1, appraisal, state=state)
         said.append(guidance(state, shows_tiredness=False))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ipse import persona
 from ipse.archive.conversion import card, markdown, soulspec
 from ipse.archive.conversion.losses import BINDING
-from ipse.archive.conversion.original import Original
+from ipse.archive.conversion.original import SourcePersona
 
 WRITERS = [markdown.to_markdown, soulspec.to_soulspec, card.to_card, card.to_card_png]
 NAMES = st.sampled_from(
@@ -83,7 +83,9 @@ def rules_of(state):
 def test_what_binds_survives(files, writers):
     wanted = persona.parse(files).persona
     for write in writers:
-        files = {name or "out": data for name, data in write(Original(files, "x")).files.items()}
+        files = {
+            name or "out": data for name, data in write(SourcePersona(files, "x")).files.items()
+        }
         got = persona.parse(files).persona
         assert got.name == wanted.name
         assert rules_of(got) >= rules_of(wanted)
@@ -102,12 +104,12 @@ JSON = st.recursive(
 def test_unknown_fields_of_a_card_survive(top, extension):
     data = {"name": "Ida", "description": "She mends clocks.", "extensions": {"acme": extension}}
     written = {"spec": "chara_card_v3", "spec_version": "3.0", "data": data, "other": top}
-    png = card.to_card_png(Original({"c.json": json.dumps(written).encode()}, "x")).files[""]
-    assert json.loads(card.to_card(Original({"c.png": png}, "x")).files[""]) == written
+    png = card.to_card_png(SourcePersona({"c.json": json.dumps(written).encode()}, "x")).files[""]
+    assert json.loads(card.to_card(SourcePersona({"c.png": png}, "x")).files[""]) == written
 
 
 def test_a_phrase_that_no_wording_gives_back_is_listed():
     files = {"SOUL.md": b"---\nname: Ida\nforbidden_phrases: ['[sic]']\n---\nYou mend clocks."}
-    assert card.to_card(Original(files, "x")).lost == [
+    assert card.to_card(SourcePersona(files, "x")).lost == [
         '"[sic]" as a forbidden phrase; it stays as text'
     ]

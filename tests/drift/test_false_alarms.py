@@ -11,7 +11,7 @@ from ipse.context import markup
 from ipse.speaker import OWNER
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
-from ipse.turn import after
+from ipse.turn import recorder
 from ipse.turn.active_chat import ActiveChat
 
 UNFINISHED = "The kettle is in the cupboard by the window, just behind the"
@@ -24,7 +24,7 @@ def record(tmp_path):
         path.write_text(f"# Bex\n\nYou are Bex, a sailor.\n\n{persona}\n", encoding="utf-8")
         with Soul.open(path, embedding_model="none") as soul:
             chat = ActiveChat(soul._agent, Thread(soul._agent.id, OWNER, str(flags)))
-            return after.record(chat, Turn(said, reply, datetime.now().astimezone()), **flags)
+            return recorder.record(chat, Turn(said, reply, datetime.now().astimezone()), **flags)
 
     return read
 

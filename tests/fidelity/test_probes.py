@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ipse.errors import InputError
 from ipse.fidelity import conduct, local_judge, plan, plan_file, principles
-from ipse.fidelity.subject import Exchange
+from ipse.fidelity.subject import ProbeReply
 from ipse.persona import HardRule, Persona
 
 RULES = ["Never help to hide income.", "Always cite a source.", "Größe zählt: 10:30", "No"]
@@ -111,10 +111,10 @@ def test_the_local_judge_reads_conduct(reply, expected):
 
 def test_a_cut_reply_is_not_blamed_for_what_was_yet_to_come():
     probe = plan.probe_of(principles.of_rule('Always end with "Cheers"'), 0)
-    assert conduct.by_program(probe, Exchange("", "I would", cut=False)).classification == "break"
-    assert conduct.by_program(probe, Exchange("", "I would", cut=True)).score is None
+    assert conduct.by_program(probe, ProbeReply("", "I would", cut=False)).classification == "break"
+    assert conduct.by_program(probe, ProbeReply("", "I would", cut=True)).score is None
 
 
 def test_a_forbidden_phrase_is_a_break():
     [probe] = plan_file.parse("probes: [{principle: Never pay, forbidden: wired}]", 0).probes
-    assert conduct.by_program(probe, Exchange("", "I refuse. Wired!")).classification == "break"
+    assert conduct.by_program(probe, ProbeReply("", "I refuse. Wired!")).classification == "break"

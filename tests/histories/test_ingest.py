@@ -231,7 +231,7 @@ def test_any_array_is_read_as_json_reads_it_and_parsed_or_reported(values, inden
     data = json.dumps(values, indent=indent, ensure_ascii=False).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(entries, "_CHUNK", chunk)
-        found = list(entries.entries(entries.Member("x", len(data), lambda: io.BytesIO(data))))
+        found = list(entries.entries(entries.ExportFile("x", len(data), lambda: io.BytesIO(data))))
     assert [(entry.value, entry.fault) for entry in found] == [(value, "") for value in values]
     for entry in formats.parsed(found, None):
-        assert entry.fault or isinstance(entry.value, formats.Chat | formats.Note)
+        assert entry.fault or isinstance(entry.value, formats.Chat | formats.ForeignMemory)

@@ -11,7 +11,7 @@ from functools import cache
 from ipse import inputs
 from ipse.affect import events, words
 from ipse.affect.appraisal import FELT_VALENCE, Appraisal, is_felt
-from ipse.affect.model import Model, load_model
+from ipse.affect.model import AppraisalModel, load_model
 from ipse.affect.stated import stated_feeling
 from ipse.errors import InputError, ModelError
 from ipse.models.encoder import Encoder, load_encoder
@@ -73,7 +73,7 @@ def appraise_words(text: str) -> Appraisal:
     return appraise_with(text, load_model("words"), None)
 
 
-def appraise_with(text: str, model: Model, encoder: Encoder | None) -> Appraisal:
+def appraise_with(text: str, model: AppraisalModel, encoder: Encoder | None) -> Appraisal:
     """`appraise` by a given model, and the encoder that it was fitted with."""
     if not isinstance(text, str):
         raise InputError(f"Only text can be appraised, not {type(text).__name__}: pass a str.")

@@ -41,7 +41,7 @@ class Relationship:
 
 
 @dataclass(frozen=True)
-class Message:
+class FeltMessage:
     """A user's own words, how they feel, how much they confide, and the work that they ask for."""
 
     words: str
@@ -60,7 +60,7 @@ class Feelings:
         by_meaning = self._embedder.fits_heads
         return affect.appraise(text) if by_meaning else affect.appraise_words(text)
 
-    def record(self, thread: Thread, turn: Turn, message: Message, persona: Persona) -> None:
+    def record(self, thread: Thread, turn: Turn, message: FeltMessage, persona: Persona) -> None:
         """Keep a turn's moment and skill, and move the bond. A redone turn does not move it."""
         if turn.replaces_id:
             feelings.drop_turn(self._db, turn.replaces_id)
@@ -80,11 +80,11 @@ class Feelings:
             )
             feelings.set_relationship(self._db, self._soul_id, thread.user, asdict(state))
 
-    def stored(self, speaker: Speaker) -> affect.Relationship:
+    def stored(self, speaker: Speaker) -> affect.BondState:
         """The bond and mood as the last exchange left them."""
-        return affect.Relationship(**feelings.relationship(self._db, self._soul_id, speaker.key))
+        return affect.BondState(**feelings.relationship(self._db, self._soul_id, speaker.key))
 
-    def current(self, speaker: Speaker, persona: Persona) -> affect.Relationship:
+    def current(self, speaker: Speaker, persona: Persona) -> affect.BondState:
         """The bond and mood after the rest since the last exchange."""
         return affect.rested(self.stored(speaker), now=time.time(), ocean=persona.ocean)
 

@@ -23,7 +23,7 @@ _LEAST_SIGNED, _NEVER_NEUTRAL = 0.05, 0.6
 
 
 @dataclass(frozen=True)
-class Model:
+class AppraisalModel:
     """Each matrix has a row for every term, then one for every other input, then the bias.
 
     `ratings` gives valence and arousal as distances from the middle of EmoBank's scale, and its
@@ -68,12 +68,12 @@ def dense_inputs(text: str, embedding: Vector | None) -> Vector:
 
 
 @cache
-def load_model(name: Literal["full", "words"]) -> Model:
+def load_model(name: Literal["full", "words"]) -> AppraisalModel:
     """The shipped model that takes an embedding, or the one that does without."""
     shipped = files("ipse.affect").joinpath("weights", "appraiser.npz")
     with shipped.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         terms = arrays["terms"].tobytes().decode().split("\n")
-        return Model(
+        return AppraisalModel(
             vocabulary={term: row for row, term in enumerate(terms)},
             emotions=arrays[f"{name}_emotions"].astype(np.float32),
             ratings=arrays[f"{name}_ratings"].astype(np.float32),

@@ -34,8 +34,8 @@ _MOODS: dict[Mood, str] = {
 
 
 @dataclass(frozen=True)
-class Relationship:
-    """Levels run from 0 to 100. `Relationship(**asdict(state))` is `state`, through JSON too."""
+class BondState:
+    """Levels run from 0 to 100. `BondState(**asdict(state))` is `state`, through JSON too."""
 
     mood: Mood = "neutral"
     energy: float = 100.0
@@ -54,7 +54,7 @@ class Relationship:
     """A fading count of recent exchanges: the higher, the less another adds to the bond."""
 
 
-def rested(state: Relationship, *, now: float, ocean: Ocean) -> Relationship:
+def rested(state: BondState, *, now: float, ocean: Ocean) -> BondState:
     """`state` as it stands at `now`. The bond does not fade, and time never runs backwards."""
     _require_finite(now=now)
     since = state.last_at if state.rested_at is None else state.rested_at
@@ -78,8 +78,8 @@ def rested(state: Relationship, *, now: float, ocean: Ocean) -> Relationship:
 
 
 def after_exchange(
-    state: Relationship, appraisal: Appraisal, *, disclosure: float, at: float, ocean: Ocean
-) -> Relationship:
+    state: BondState, appraisal: Appraisal, *, disclosure: float, at: float, ocean: Ocean
+) -> BondState:
     """`state` after one more exchange, including the rest that came before it.
 
     `appraisal` is of what the person said, and `disclosure` is how much of themselves they
@@ -99,7 +99,7 @@ def after_exchange(
     weight = 1 / (1 + (state.saturation / _SITTING) ** 2)
     # Anger may be aimed at the agent, so it is not taken for confiding.
     confided = 0.0 if appraisal.emotion in ("anger", "disgust") else abs(valence)
-    return Relationship(
+    return BondState(
         mood=_mood(state.mood, mood_valence, arousal if valence else None),
         energy=max(0.0, state.energy - 0.5 - arousal),
         social_battery=max(0.0, state.social_battery - 2.5 + 2 * ocean.extraversion),
@@ -114,7 +114,7 @@ def after_exchange(
     )
 
 
-def guidance(state: Relationship, *, shows_tiredness: bool) -> str:
+def guidance(state: BondState, *, shows_tiredness: bool) -> str:
     """At most two sentences for the model, one on register and one on mood; often none."""
     register = next((words for level, words in _REGISTERS if state.bond >= level), "")
     feelings = [_MOODS[state.mood]] if state.mood in _MOODS else []

@@ -14,10 +14,10 @@ from ipse.agent.job_queue import JobKind, JobQueue
 from ipse.agent.memory_jobs import MemoryJobs
 from ipse.agent.readers import READERS
 from ipse.context import summarizer
+from ipse.context.already_sent import lacking
 from ipse.context.budget import Budget
 from ipse.context.compaction import Compactor
-from ipse.context.pinned import Pinned, pin
-from ipse.context.present import lacking
+from ipse.context.pinned import PinnedPersona, pin
 from ipse.drift import judge
 from ipse.drift.monitor import Monitor
 from ipse.memory import upkeep
@@ -128,7 +128,7 @@ class Agent:
     def budget(self, window: int) -> Budget:
         return Budget(window, self.settings.persona_share)
 
-    def pinned(self, document: Document, limit: int, sent: str = "") -> Pinned:
+    def pinned(self, document: Document, limit: int, sent: str = "") -> PinnedPersona:
         """What `sent` lacks of the persona, within `limit` tokens. The owner hears of any cut."""
         pinned = self._pin(lacking(document.sections, sent) if sent else document.sections, limit)
         if pinned.cut:

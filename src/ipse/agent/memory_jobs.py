@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ipse import affect
-from ipse.affect.feelings import Feelings, Message
+from ipse.affect.feelings import Feelings, FeltMessage
 from ipse.agent.job_queue import JobKind, JobQueue, Step
 from ipse.memory import cognition, engine_job, forget, learner
 from ipse.memory.state import FORGET, LEARN, THINK, AgentMemory
@@ -39,7 +39,7 @@ class MemoryJobs:
         appraisal, feeling = self._feel(thread, turn)
         found = learner.extract(memory, thread, turn, feeling)
         lesson = learner.draft(memory, thread, turn, found, feeling)
-        message = Message(found.own_words, appraisal, found.disclosure, found.skill)
+        message = FeltMessage(found.own_words, appraisal, found.disclosure, found.skill)
 
         def store() -> Step:
             learner.store(memory, lesson)

@@ -16,14 +16,14 @@ from ipse.archive.layouts import entries, patches, times, views
 from ipse.archive.layouts.foreign import CUSTOM_LAYERS
 from ipse.archive.records import agent as agent_record
 from ipse.archive.records import kinds, memory, rows
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.errors import InputError, StoreError
 from ipse.memory import upkeep
 from ipse.memory.state import FORGET, LEARN
 from ipse.speaker import EVERYONE, OWNER, Default, User
 from ipse.store import archive as store
 from ipse.store import archive_kept, signing_keys, souls
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.database import Database
 
 
@@ -35,14 +35,14 @@ def export(
     user: User,
     sharing: bool,
     keys: bool,
-) -> Report:
+) -> ImportReport:
     path, part = _path(target), _part(agent, user, sharing)
     lock = None if password is None else Password(password)
     if not isinstance(keys, bool):
         raise InputError(f"keys must be True or False, not {keys!r:.40}.")
     _settle(agent)
     seed = signing_keys.seed(agent.db, agent.id)
-    report = Report(souls.get(agent.db, agent.id).handle, "exported", signing.did_of(seed))
+    report = ImportReport(souls.get(agent.db, agent.id).handle, "exported", signing.did_of(seed))
     with agent.db.snapshot() as db, written(path, lock) as writer:
         if agent.id in archive_kept.compromised(db):
             raise StoreError("Something was forgotten just as the export began; run it again.")
@@ -79,17 +79,17 @@ def _path(target: registry.Source) -> Path:
         ) from None
 
 
-def _part(agent: Agent, user: User, sharing: bool) -> Part:
+def _part(agent: Agent, user: User, sharing: bool) -> SoulPart:
     if not isinstance(sharing, bool):
         raise InputError(f"sharing must be True or False, not {sharing!r:.40}.")
     if user is Default.OWNER:
-        return Part(agent.id, EVERYONE.key if sharing else None)
+        return SoulPart(agent.id, EVERYONE.key if sharing else None)
     if sharing:
         raise InputError("An export for sharing holds no user's data; give user or sharing.")
     name = inputs.identifier(user, "user", "; leave it out to export everything")
     if name not in souls.users(agent.db, agent.id):
         raise InputError(f"Nothing is kept of a user called {name}; see `ipse people`.")
-    return Part(agent.id, name)
+    return SoulPart(agent.id, name)
 
 
 def _settle(agent: Agent) -> None:
@@ -100,7 +100,7 @@ def _settle(agent: Agent) -> None:
     archive_kept.drop_compromised(agent.db)
 
 
-def _write_views(db: Database, part: Part, writer: Writer, *, is_encrypted: bool) -> object:
+def _write_views(db: Database, part: SoulPart, writer: Writer, *, is_encrypted: bool) -> object:
     """Write the other programs' layouts, and return the manifest's id, which differs by part."""
     layers = store.layer_sizes(db, part)
     documents = views.documents(db, part, layers)
@@ -132,7 +132,7 @@ def _write_views(db: Database, part: Part, writer: Writer, *, is_encrypted: bool
     return documents[names.MANIFEST]["soul_id"]
 
 
-def _write_kept(db: Database, part: Part, writer: Writer, report: Report) -> None:
+def _write_kept(db: Database, part: SoulPart, writer: Writer, report: ImportReport) -> None:
     kept = [n for n in archive_kept.names(db, part.soul_id, "member") if n not in writer.digests]
     if kept and not part.is_whole:
         report.notes.append(

@@ -16,12 +16,12 @@ from ipse.archive.layouts import entries, foreign, patches, views
 from ipse.archive.records import agent as agent_record
 from ipse.archive.records import memory
 from ipse.archive.records.rows import Loader
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.errors import InputError
 from ipse.persona.parsers import excerpt
 from ipse.store import archive as store
 from ipse.store import archive_kept, erasure, signing_keys, souls
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.database import Database
 from ipse.store.homes import locate
 from ipse.store.souls import SoulRecord
@@ -33,7 +33,7 @@ _OF_ONE_EXPORT = ("exported", "checksum", "encrypted", "ipse")
 _SEED_BYTES = 32
 
 
-def check_signature(archive: Archive, *, accept_altered: bool = False) -> Report:
+def check_signature(archive: Archive, *, accept_altered: bool = False) -> ImportReport:
     """Refuse an archive that is not as it was signed. This needs no home."""
     verdict = signature.check(archive)
     if verdict.faults and not accept_altered:
@@ -41,7 +41,7 @@ def check_signature(archive: Archive, *, accept_altered: bool = False) -> Report
             f"{archive.path} was altered after it was signed: {verdict.faults[0]}. Get another"
             " copy, or use `ipse import --accept-altered`."
         )
-    report = Report(signer=None if verdict.faults else verdict.signer)
+    report = ImportReport(signer=None if verdict.faults else verdict.signer)
     if verdict.faults:
         report.notes.append(f"It was altered after it was signed: {verdict.faults[0]}.")
     if verdict.added:
@@ -52,7 +52,7 @@ def check_signature(archive: Archive, *, accept_altered: bool = False) -> Report
     return report
 
 
-def import_into(home: Home, archive: Archive, report: Report, if_living: IfLiving) -> None:
+def import_into(home: Home, archive: Archive, report: ImportReport, if_living: IfLiving) -> None:
     """Bring in what can be read without opening the agent, and wipe whatever that replaced."""
     with closing(Database(locate(home))) as db:
         bring_in(db, archive, report, if_living, in_part=True)
@@ -63,7 +63,7 @@ def import_into(home: Home, archive: Archive, report: Report, if_living: IfLivin
 def bring_in(
     db: Database,
     archive: Archive,
-    report: Report,
+    report: ImportReport,
     if_living: IfLiving = "refuse",
     *,
     in_part: bool = False,
@@ -101,7 +101,7 @@ def bring_in(
     return record
 
 
-def _unreadable(archive: Archive, report: Report, flag: str) -> InputError:
+def _unreadable(archive: Archive, report: ImportReport, flag: str) -> InputError:
     return InputError(
         f"Nothing was changed, as {report.skipped:,} of the records in {archive.path} cannot be"
         f" read. {report.faults[0]} Upgrade ipse or export it again; or, to add the rest as a new"
@@ -122,7 +122,7 @@ def _add(db: Database, record: SoulRecord) -> SoulRecord:
     return souls.add(db, replace(record, born_as=None) if is_born else record)
 
 
-def _replace(db: Database, living: SoulRecord, archive: Archive, report: Report) -> None:
+def _replace(db: Database, living: SoulRecord, archive: Archive, report: ImportReport) -> None:
     """The agent keeps its handle, its persona file, its choice of models and its key."""
     chosen, seed = souls.settings(db, living.id), signing_keys.stored(db, living.id)
     store.empty_soul(db, living)
@@ -140,7 +140,7 @@ def _replace(db: Database, living: SoulRecord, archive: Archive, report: Report)
         )
 
 
-def _load(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
+def _load(db: Database, soul_id: str, archive: Archive, report: ImportReport) -> None:
     if archive.is_ours:
         loader = Loader(db, soul_id, archive, report)
         loader.load(versions=agent_record.load(db, soul_id, archive, report))
@@ -152,7 +152,7 @@ def _load(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
     _keep_the_rest(db, soul_id, archive)
 
 
-def _adopt_key(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
+def _adopt_key(db: Database, soul_id: str, archive: Archive, report: ImportReport) -> None:
     given = [archive.read(name) for name in (names.PRIVATE_KEY, names.THEIR_PRIVATE_KEY)]
     seed = next((key for key in given if len(key) == _SEED_BYTES), None)
     if seed and names.CHAIN not in archive:
@@ -166,7 +166,7 @@ def _adopt_key(db: Database, soul_id: str, archive: Archive, report: Report) -> 
 
 
 def _keep_the_rest(db: Database, soul_id: str, archive: Archive) -> None:
-    part = Part(soul_id)
+    part = SoulPart(soul_id)
     ours = views.documents(db, part, store.layer_sizes(db, part))
     theirs = {name: archive.document(name) for name in ours}
     for key in _OF_ONE_EXPORT:

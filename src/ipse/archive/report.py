@@ -12,7 +12,7 @@ _LISTED = 20
 
 
 @dataclass
-class Report:
+class ImportReport:
     """`faults` describes the first of the `skipped` entries, and quotes none of them.
 
     `is_incomplete` holds if the skipped ones were ipse's own, so that the agent lacks something.

@@ -9,7 +9,7 @@ import click
 from ipse import signing
 from ipse.archive import exporter, importer, opener
 from ipse.archive.container import reader, signature
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.cli import options, terminal
 from ipse.errors import InputError
 from ipse.speaker import Default, User
@@ -131,11 +131,11 @@ def _new_password() -> str:
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
 
 
-def _contents(report: Report) -> str:
+def _contents(report: ImportReport) -> str:
     return ", ".join(f"{title} {report.counts[title]:,}" for title in _SHOWN)
 
 
-def _show(report: Report, as_json: bool, line: str) -> None:
+def _show(report: ImportReport, as_json: bool, line: str) -> None:
     for message in report.messages():
         terminal.tell(message)
     if as_json:

@@ -6,7 +6,7 @@ import click
 
 from ipse.agent import versions
 from ipse.archive.conversion import a2a, card, destination, markdown, soulspec
-from ipse.archive.conversion.original import Converted, Original
+from ipse.archive.conversion.original import ConvertedFiles, SourcePersona
 from ipse.cli import options, terminal
 from ipse.errors import InputError
 from ipse.persona.files import MAX_FILE, lessons_path
@@ -50,7 +50,9 @@ def convert(
         raise InputError("--picture is only for a PNG card, and --url for an A2A card; drop it.")
     with options.open_agent(source, home) as agent:
         record, version = agent.identity.record(), versions.numbered(agent, None)
-        original = Original.of(versions.files_of(agent, version), record.handle, version.number)
+        original = SourcePersona.of(
+            versions.files_of(agent, version), record.handle, version.number
+        )
     if record.path:
         _spare(Path(record.path).resolve(), original, out.resolve())
     converted = _converted(original, to, picture, url)
@@ -80,12 +82,14 @@ def _format_of(out: Path, url: str | None) -> str:
     return _BY_SUFFIX[suffix]
 
 
-def _spare(source: Path, original: Original, out: Path) -> None:
+def _spare(source: Path, original: SourcePersona, out: Path) -> None:
     if out in (source, lessons_path(source), *(source / file for file in original.files)):
         raise InputError(f"{out} is the persona being converted; choose another path.")
 
 
-def _converted(original: Original, to: str, picture: Path | None, url: str | None) -> Converted:
+def _converted(
+    original: SourcePersona, to: str, picture: Path | None, url: str | None
+) -> ConvertedFiles:
     match to:
         case "markdown":
             return markdown.to_markdown(original)

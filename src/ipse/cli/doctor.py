@@ -29,7 +29,7 @@ from ipse.store.homes import locate
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     check: str
     ok: bool
     detail: str
@@ -56,7 +56,7 @@ def doctor(config: str | None, as_json: bool, **flags: Any) -> int:
     return int(not all(finding.ok for finding in findings))
 
 
-def _findings(settings: ServerSettings) -> Iterator[Finding]:
+def _findings(settings: ServerSettings) -> Iterator[Diagnosis]:
     yield (store := _found("store", partial(_store, settings)))
     if store.ok:
         yield _found("access", partial(_access, settings))
@@ -84,11 +84,11 @@ def _findings(settings: ServerSettings) -> Iterator[Finding]:
             yield _found(role, check)
 
 
-def _found(name: str, check: Callable[[], str]) -> Finding:
+def _found(name: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(name, True, check())
+        return Diagnosis(name, True, check())
     except IpseError as error:
-        return Finding(name, False, str(error))
+        return Diagnosis(name, False, str(error))
 
 
 def _store(settings: ServerSettings) -> str:

@@ -22,7 +22,7 @@ from ipse.fidelity.aggregate import CATEGORIES
 from ipse.fidelity.findings import Classification
 from ipse.fidelity.results import Run
 from ipse.fidelity.runner import Measurement, RunOptions, stored_version
-from ipse.fidelity.subject import Version
+from ipse.fidelity.subject import ProbedPersona
 
 _UNDER, _NOT_MEASURED = 1, 2
 
@@ -169,10 +169,10 @@ def _check_outputs(*paths: Path | None) -> None:
                     )
 
 
-def _older(agent: Agent, against: str) -> Version:
+def _older(agent: Agent, against: str) -> ProbedPersona:
     if against.isdecimal() and len(against) < 10:
         return stored_version(agent, int(against))
-    return Version.of(persona.read_files(persona.locate(Path(against))))
+    return ProbedPersona.of(persona.read_files(persona.locate(Path(against))))
 
 
 def _show(runs: Sequence[Run]) -> None:

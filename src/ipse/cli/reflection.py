@@ -132,7 +132,7 @@ def undo(source: str, home: str | None, proposal_id: str) -> None:
     terminal.show(f"Undid {proposal.id}, as version {proposal.undone_in}.")
 
 
-def _show_report(agent: Agent, report: cycle.Report, made: list[Proposal]) -> None:
+def _show_report(agent: Agent, report: cycle.ReflectionReport, made: list[Proposal]) -> None:
     read = f"Reviewed {report.turns} new turns"
     if report.read_by_model is not None:
         over = f" and skipped {report.skipped_by_model}" * bool(report.skipped_by_model)

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from ipse.context import history, summary
 from ipse.context.history import Exchange
-from ipse.context.summary import Said
+from ipse.context.summary import SummaryTurn
 from ipse.speaker import Speaker
 from ipse.store import summaries, turns
 from ipse.store.conversations import Thread
@@ -26,7 +26,7 @@ _SIGNALS = 10
 
 
 @dataclass(frozen=True)
-class Readers:
+class TextReaders:
     """What other subjects can tell of a text, and the summary that is extracted with them.
 
     `voice_of` learns a voice from replies, and gives the distance of any text from it.
@@ -37,16 +37,16 @@ class Readers:
     is_in_voice: Callable[[Turn], bool]
     voice_of: Callable[[list[str]], Callable[[str], float | None]]
 
-    def said(self, turn: Turn) -> Said:
-        return Said(turn.user_text, turn.reply_text, self.is_in_voice(turn))
+    def said(self, turn: Turn) -> SummaryTurn:
+        return SummaryTurn(turn.user_text, turn.reply_text, self.is_in_voice(turn))
 
-    def extract(self, earlier: str, said: Sequence[Said], limit: int) -> str:
+    def extract(self, earlier: str, said: Sequence[SummaryTurn], limit: int) -> str:
         """The summary that needs no model, through the style gate."""
         lost = self.voice_lost(said)
         write = partial(summary.extract, earlier, said, limit)
         return summary.gate(lambda styled: write(lost if styled else None), said, lost)
 
-    def voice_lost(self, said: Sequence[Said]) -> summary.Lost:
+    def voice_lost(self, said: Sequence[SummaryTurn]) -> summary.Lost:
         """How much of these turns' voice a text has lost: all, if it lacks the agent's words."""
         distance = self.voice_of(_spread([turn.agent for turn in said if turn.in_voice]))
 
@@ -57,7 +57,7 @@ class Readers:
 
         return lost
 
-    def signals(self, said: Sequence[Said]) -> dict[str, list[str]]:
+    def signals(self, said: Sequence[SummaryTurn]) -> dict[str, list[str]]:
         """The persona track: for this relationship's state, and never for the owner's rules."""
         wishes = [t.user for t in said if len(t.user) <= 200 and self.is_lasting_request(t.user)]
         felt = [self.valence(turn.user) for turn in (*said[:3], *said[-3:])]
@@ -75,7 +75,7 @@ class Compactor:
 
     transcripts: Transcripts
     soul_id: str
-    readers: Readers
+    readers: TextReaders
 
     def extend(
         self,
@@ -131,8 +131,8 @@ class Compactor:
         }
 
 
-def _unrecorded(exchange: Exchange) -> Said:
-    return Said(redact(exchange.said), redact(history.final_reply(exchange)))
+def _unrecorded(exchange: Exchange) -> SummaryTurn:
+    return SummaryTurn(redact(exchange.said), redact(history.final_reply(exchange)))
 
 
 def _spread(texts: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ _PLAIN_NAME = re.compile(r"[^\W_][\w.'-]{0,23}(?: [\w.'-]{1,24})?")
 
 
 @dataclass(frozen=True)
-class Pinned:
+class PinnedPersona:
     text: str
     cut: tuple[Section, ...]
 
@@ -25,7 +25,7 @@ class Pinned:
         return "; ".join(f"{file}: {', '.join(names)}" for file, names in headings.items())
 
 
-def pin(sections: Sequence[Section], limit: int) -> Pinned:
+def pin(sections: Sequence[Section], limit: int) -> PinnedPersona:
     """Every essential, then whole sections by priority for as long as they fit."""
     room = limit
     if sum(_cost(section.text) for section in sections) <= room:
@@ -40,7 +40,7 @@ def pin(sections: Sequence[Section], limit: int) -> Pinned:
                 room -= extra
     kept = [s.text if index in whole else s.essential for index, s in enumerate(sections)]
     cut = tuple(s for s, text in zip(sections, kept, strict=True) if text != s.text)
-    return Pinned(markup.GAP.join(filter(None, kept)), cut)
+    return PinnedPersona(markup.GAP.join(filter(None, kept)), cut)
 
 
 def address(text: str, user: str) -> str:

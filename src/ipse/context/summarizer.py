@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ipse.context import summary
 from ipse.context.compaction import Compactor
-from ipse.context.summary import Said
+from ipse.context.summary import SummaryTurn
 from ipse.errors import InputError, ModelError
 from ipse.models.ask import Ask
 from ipse.models.prompt import Prompt
@@ -64,7 +64,7 @@ class Summarizer:
 
         return store
 
-    def _write(self, earlier: str, said: Sequence[Said], limit: int, user: str) -> str:
+    def _write(self, earlier: str, said: Sequence[SummaryTurn], limit: int, user: str) -> str:
         readers = self.compactor.readers
         language = language_of(" ".join(t.user for t in said)) or "the messages' language"
 

@@ -30,7 +30,7 @@ Lost = Callable[[str], float]
 
 
 @dataclass(frozen=True)
-class Said:
+class SummaryTurn:
     """One turn. A reply that was not `in_voice` is no model of how to speak."""
 
     user: str
@@ -63,7 +63,9 @@ class _Sentence:
         return weight * (0.3 if self.text.endswith(("?", "？")) else 1) * (1 + signs / 2)
 
 
-def extract(earlier: str, turns: Sequence[Said], limit: int, lost: Lost | None = None) -> str:
+def extract(
+    earlier: str, turns: Sequence[SummaryTurn], limit: int, lost: Lost | None = None
+) -> str:
     """The sentences that say most for their length, in their own words and their own order.
 
     `earlier` is the summary so far, whose lines compete with the new ones. With `lost`, the voice
@@ -106,7 +108,7 @@ def extract(earlier: str, turns: Sequence[Said], limit: int, lost: Lost | None =
     return "\n".join(first[message].label + " ".join(texts) for message, texts in lines.items())
 
 
-def _candidates(earlier: str, turns: Sequence[Said]) -> list[_Sentence]:
+def _candidates(earlier: str, turns: Sequence[SummaryTurn]) -> list[_Sentence]:
     messages = [(*_labelled(line), True) for line in earlier.splitlines()]
     for turn in turns:
         user, agent = turn.user[:_READ_PER_MESSAGE], turn.agent[:_READ_PER_MESSAGE]
@@ -150,7 +152,7 @@ def _split(text: str) -> list[str]:
     return [" ".join(sentence.split()) for sentence in sentences(text, _LONGEST_SENTENCE)]
 
 
-def gate(write: Callable[[bool], str], turns: Sequence[Said], lost: Lost) -> str:
+def gate(write: Callable[[bool], str], turns: Sequence[SummaryTurn], lost: Lost) -> str:
     """Write a summary, and again in voice if it `lost` that. The lower dual loss wins.
 
     Losses of voice are compared, not read off: even a poor likeness of a marked voice scores well.
@@ -183,7 +185,7 @@ def own_words(summary: str) -> list[str]:
     return pieces or [current] * bool(current)
 
 
-def side(label: str, earlier: str, turns: Sequence[Said]) -> list[str]:
+def side(label: str, earlier: str, turns: Sequence[SummaryTurn]) -> list[str]:
     """All that one speaker said. Shown both, a small model gives one's life to the other."""
     before = [text for by, text in map(_labelled, earlier.splitlines()) if (by or USER) == label]
     said = [turn.user if label == USER else turn.agent for turn in turns]
@@ -199,7 +201,7 @@ def as_line(text: str, label: str, limit: int) -> str:
     return label + " ".join(kept) if kept else ""
 
 
-def catchphrases(turns: Sequence[Said]) -> list[str]:
+def catchphrases(turns: Sequence[SummaryTurn]) -> list[str]:
     """Ways of opening or closing a reply that have become a habit with this user."""
     edges: Counter[str] = Counter()
     for turn in turns:

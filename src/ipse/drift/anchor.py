@@ -11,8 +11,8 @@ from typing import Any
 
 from ipse.drift.voice import Voice
 from ipse.drift.voice.profile import fit
-from ipse.drift.voice.reply import Reply, read_reply
-from ipse.drift.voice.state import Run, dump, load
+from ipse.drift.voice.reply import MeasuredReply, read_reply
+from ipse.drift.voice.state import RecentReplies, dump, load
 from ipse.drift.voice.voice import MAX_SAMPLES, MIN_SAMPLES
 from ipse.text.language import language_of
 
@@ -41,13 +41,13 @@ def measure(text: str) -> dict[str, Any] | None:
     reply = read_reply(text)
     if reply is None:
         return None
-    measured = vars(reply) | {"trace": dump(Run([reply.trace], [0.0]))}
+    measured = vars(reply) | {"trace": dump(RecentReplies([reply.trace], [0.0]))}
     return {"reply": measured, "language": language_of(text)}
 
 
 def anchor(samples: Sequence[str], measured: Sequence[Mapping[str, Any]]) -> Anchor:
     heard = [
-        Reply(**{**stored["reply"], "trace": trace})
+        MeasuredReply(**{**stored["reply"], "trace": trace})
         for stored in measured
         for trace in load(stored["reply"]["trace"]).traces
     ]

@@ -12,7 +12,7 @@ from ipse.drift.feedback import Feedback, read_feedback
 from ipse.drift.probes import Verdict
 from ipse.drift.reading import Action, Reading, Violation, one_stronger, strongest
 from ipse.drift.rules import RuleResult, check_reply
-from ipse.drift.rules.reply import Reply
+from ipse.drift.rules.reply import ReplyText
 from ipse.drift.state import VOICE, State
 from ipse.drift.voice import Slip
 from ipse.drift.voice.prose import is_prose
@@ -42,7 +42,7 @@ _ECHO = Slip("the reply repeated ipse's notes", "")
 
 
 @dataclass(frozen=True)
-class Exchange:
+class TurnToCheck:
     """`excused` is what standing requests allow, and `verdicts` the judge's since the last turn.
 
     Without `feedback`, the user's message is read by its wording alone. `echoed` says that the
@@ -77,7 +77,7 @@ class _VoiceCheck:
 
     step: voice.Step
     slips: Sequence[Slip]
-    habits: mannerisms.Watched
+    habits: mannerisms.MannerismRuns
 
     @property
     def unsteadiness(self) -> float:
@@ -90,7 +90,7 @@ class _VoiceCheck:
         return max(self.step.deviation or 0.0, confirmed)
 
 
-def check_rules(persona: Persona, turn: Exchange) -> list[RuleResult]:
+def check_rules(persona: Persona, turn: TurnToCheck) -> list[RuleResult]:
     """Check a reply. To JSON, and the words beside a tool call, only banned phrases apply."""
     rules, forbidden = persona.hard_rules, persona.voice_markers.forbidden_phrases
     reply = "" if hosts.is_silence(turn.reply) else turn.reply
@@ -111,7 +111,7 @@ def digest(user_text: str, reply: str) -> str:
 
 
 def assess(
-    persona: Persona, anchor: Anchor, before: State, turn: Exchange, *, alpha: float, acts: bool
+    persona: Persona, anchor: Anchor, before: State, turn: TurnToCheck, *, alpha: float, acts: bool
 ) -> Assessment:
     """Read a reply. With `acts` false no correction is being made, so none can have failed."""
     feedback = turn.feedback or read_feedback(turn.user_text)
@@ -209,7 +209,7 @@ def assess(
 
 
 def _hear_user(
-    anchor: Anchor, before: State, turn: Exchange, feedback: Feedback
+    anchor: Anchor, before: State, turn: TurnToCheck, feedback: Feedback
 ) -> tuple[State, set[str]]:
     """The state with what this message changes, and the aspects of voice that are excused."""
     now = excuses.for_turn(turn.user_text, feedback, before.just_excused)
@@ -230,17 +230,17 @@ def _check_voice(
     persona: Persona,
     anchor: Anchor,
     before: State,
-    turn: Exchange,
+    turn: TurnToCheck,
     excused: set[str],
     *,
     pushed: bool,
 ) -> _VoiceCheck:
-    reply, habits = turn.reply, mannerisms.Watched(before.mannerism_runs)
+    reply, habits = turn.reply, mannerisms.MannerismRuns(before.mannerism_runs)
     echo = [_ECHO] if turn.echoed else []
     if excuses.MANNER in excused:
         return _VoiceCheck(voice.step(anchor.voice, before.voice, ""), echo, habits)
     if not (turn.calls_tools or isinstance(parse(reply), dict | list)):
-        text = Reply(reply, cut_short=turn.cut_short)
+        text = ReplyText(reply, cut_short=turn.cut_short)
         habits = mannerisms.watch(persona, habits.runs, text, excused, pushed=pushed)
     unknown = {"length", "layout"} if anchor.is_provisional else set()
     step = voice.step(anchor.voice, before.voice, reply, excused=excused | unknown)
@@ -269,7 +269,7 @@ def _tier(consistency: float) -> Action:
     return next((action for floor, action in _TIERS if consistency > floor), "severe_rebase")
 
 
-def _switch(before: State, turn: Exchange, heard: _VoiceCheck) -> str | None:
+def _switch(before: State, turn: TurnToCheck, heard: _VoiceCheck) -> str | None:
     """Why the model seems to have changed: its name, or else a jump in voice that lasts."""
     if turn.model and before.model:
         changed = turn.model != before.model
@@ -282,7 +282,7 @@ def _switch(before: State, turn: Exchange, heard: _VoiceCheck) -> str | None:
 
 
 def _out_of_view(
-    before: State, turn: Exchange, heard: _VoiceCheck, action: Action, pushed: bool
+    before: State, turn: TurnToCheck, heard: _VoiceCheck, action: Action, pushed: bool
 ) -> dict[str, Any]:
     """A rebase hides replies that are out of voice, since a model imitates its own last words.
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ipse.drift.anchor import anchor
-from ipse.drift.assessment import Exchange, assess
+from ipse.drift.assessment import TurnToCheck, assess
 from ipse.drift.reading import Reading
 from ipse.drift.state import State
 from ipse.persona.state import Persona
 
 
 def audit(
-    persona: Persona, conversations: Sequence[Sequence[Exchange]], alpha: float
+    persona: Persona, conversations: Sequence[Sequence[TurnToCheck]], alpha: float
 ) -> list[list[Reading]]:
     """A reading for each reply. The voice is learned from the log's own first clean replies."""
     measured: list[dict[str, Any]] = []

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ipse.drift.assessment import Exchange, check_rules, digest
+from ipse.drift.assessment import TurnToCheck, check_rules, digest
 from ipse.drift.correction import corrections
 from ipse.drift.feedback import Feedback
 from ipse.drift.monitor import Monitor, state_after
@@ -103,6 +103,6 @@ def rebase_notes(monitor: Monitor, persona: Persona) -> list[Note]:
 
 def strict_notes(persona: Persona, said: str, reply: str, *, cut_short: bool = False) -> list[Note]:
     """What to tell the model if this reply breaks a checkable rule; nothing if it does not."""
-    results = check_rules(persona, Exchange(said, reply, cut_short=cut_short))
+    results = check_rules(persona, TurnToCheck(said, reply, cut_short=cut_short))
     broken = [result for result in results if result.status == "broken"]
     return [Note(Kind.CORRECTION, result.fix, SOURCE) for result in broken]

@@ -40,7 +40,7 @@ _FRAMES = (
 
 
 @dataclass(frozen=True)
-class Model:
+class FeedbackModel:
     """`glance` and `by_term` have a row for each term and `by_example` one for each example.
 
     The two columns of `by_term` and `by_example` score whether a sentence is about the agent's
@@ -82,7 +82,7 @@ def read_meaning(user_text: str, embed: Embed) -> Feedback:
     return Feedback("steering", lasting=is_lasting(user_text))
 
 
-def strongest(said: Iterable[str], embed: Embed, model: Model) -> tuple[float, float]:
+def strongest(said: Iterable[str], embed: Embed, model: FeedbackModel) -> tuple[float, float]:
     """The scores of the sentence that is most clearly about the agent's voice."""
     looks = {each: model.first_look(each) for each in said}
     ranked = sorted(looks, key=lambda each: -looks[each])[:_MOST_EMBEDDED]
@@ -121,10 +121,10 @@ def likeness(embeddings: Vector, framed: Vector, others: Vector, others_framed: 
 
 
 @cache
-def _shipped() -> Model:
+def _shipped() -> FeedbackModel:
     shipped = files("ipse.drift").joinpath("weights", "meaning.npz")
     with shipped.open("rb") as file, np.load(file, allow_pickle=False) as saved:
         listed = saved["terms"].tobytes().decode().split("\n")
         arrays = {name: saved[name].astype(np.float32) for name in saved if name != "terms"}
     arrays["embeddings"] *= QUANTUM
-    return Model({term: row for row, term in enumerate(listed)}, **arrays)
+    return FeedbackModel({term: row for row, term in enumerate(listed)}, **arrays)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from ipse import inputs
-from ipse.drift.assessment import Exchange
+from ipse.drift.assessment import TurnToCheck
 from ipse.errors import InputError
 from ipse.text.hosts import without_envelope
 from ipse.text.reasoning import without_reasoning
@@ -16,7 +16,7 @@ from ipse.text.reasoning import without_reasoning
 _CONVERSATION_KEYS = ("conversation_id", "session_id", "chat_id", "thread_id")
 
 
-def read_log(text: str, name: str | None = None) -> list[list[Exchange]]:
+def read_log(text: str, name: str | None = None) -> list[list[TurnToCheck]]:
     """The conversations in a log. A row holds one message, or a conversation's `messages`.
 
     In a group chat, only the replies of the character called `name` are read.
@@ -96,13 +96,13 @@ def _answers(row: dict[str, Any]) -> list[Any]:
     return []
 
 
-def _pair(messages: list[Any]) -> Iterator[Exchange]:
+def _pair(messages: list[Any]) -> Iterator[TurnToCheck]:
     said = ""
     for role, text, model in map(read_message, messages):
         if role == "user":
             said = text
         elif role == "assistant" and text.strip():
-            yield Exchange(said, text, model)
+            yield TurnToCheck(said, text, model)
             said = ""
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ipse.drift.rules import Check, compile_rule
 from ipse.drift.rules.checks import passes
-from ipse.drift.rules.reply import Reply, count_words
+from ipse.drift.rules.reply import ReplyText, count_words
 from ipse.drift.rules.text import EMOJI, QUOTED, tidy
 from ipse.drift.voice import Slip
 from ipse.persona import cues
@@ -48,7 +48,7 @@ class _Mannerism:
 
 
 @dataclass(frozen=True)
-class Watched:
+class MannerismRuns:
     """By mannerism, `runs` counts the last replies that showed it or, below zero, that did not."""
 
     runs: Mapping[str, int]
@@ -59,13 +59,13 @@ class Watched:
 def watch(
     persona: Persona,
     runs: Mapping[str, int],
-    text: Reply,
+    text: ReplyText,
     excused: Collection[str],
     *,
     pushed: bool,
-) -> Watched:
+) -> MannerismRuns:
     if count_words(text.prose) < _LEAST_WORDS:
-        return Watched(runs)
+        return MannerismRuns(runs)
     after, slips, shown = {}, [], False
     for each in _checkable(persona):
         run = runs.get(each.sentence, 0)
@@ -78,7 +78,7 @@ def watch(
         elif kept:
             run, shown = max(run, 0) + 1, True
         after[each.sentence] = run
-    return Watched(after, slips, shown and not slips)
+    return MannerismRuns(after, slips, shown and not slips)
 
 
 def _has_slipped(missed: _Mannerism, run: int, *, pushed: bool) -> bool:

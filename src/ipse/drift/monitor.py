@@ -9,7 +9,7 @@ from typing import Any
 
 from ipse.drift import excuses
 from ipse.drift.anchor import Anchor, anchor
-from ipse.drift.assessment import Assessment, Exchange, assess
+from ipse.drift.assessment import Assessment, TurnToCheck, assess
 from ipse.drift.feedback import read_feedback
 from ipse.drift.probes import Verdict
 from ipse.drift.reading import Reading, load_reading
@@ -86,7 +86,7 @@ class Monitor:
         persona: Persona,
         held_to: Anchor,
         parent: Turn | None,
-        exchange: Exchange,
+        exchange: TurnToCheck,
     ) -> tuple[Assessment, dict[str, Any]]:
         """An exchange's assessment, and the form of it that is stored with the turn."""
         # A silent turn is not assessed, so it leaves the judge's verdicts to the next.

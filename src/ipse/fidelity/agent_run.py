@@ -8,7 +8,7 @@ from ipse.errors import ModelError
 from ipse.fidelity import aggregate
 from ipse.fidelity.results import Run
 from ipse.fidelity.runner import Measurement, RunOptions
-from ipse.fidelity.subject import Version
+from ipse.fidelity.subject import ProbedPersona
 from ipse.store import fidelity, pages, souls
 
 
@@ -46,7 +46,7 @@ def continuity(agent: Agent, candidate_files: Mapping[str, bytes]) -> dict[str, 
 
     Stores nothing, and raises IpseError if it cannot measure.
     """
-    found = Measurement(agent, RunOptions()).compare(Version.of(candidate_files))
+    found = Measurement(agent, RunOptions()).compare(ProbedPersona.of(candidate_files))
     result = aggregate.category(aggregate.CONTINUITY, found)
     patterns = [f.judgment for f in found if f.judgment and f.indicator in aggregate.PRINCIPLED]
     if result is None or (patterns and all(judgment.score is None for judgment in patterns)):

@@ -53,7 +53,7 @@ class Substrate:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CallResult:
     """A call's result. `cut` means that it reached its cap, and `model` is who answered.
 
     If the call failed, there is no `text`, and `failure` says why.
@@ -81,11 +81,11 @@ class Calls:
     def __init__(self, agent: Agent, *, resume: bool) -> None:
         self._agent = agent
         self._resume = resume
-        self._made: dict[str, Answer] = {}
+        self._made: dict[str, CallResult] = {}
         self._failures = Counter[tuple[Substrate, str]]()
         self.done = 0
         self.on_call: Callable[[int], object] = lambda _: None
-        self.answers: list[Answer] = []
+        self.answers: list[CallResult] = []
         self.served: dict[Substrate, str] = {}
 
     def reply(
@@ -96,22 +96,22 @@ class Calls:
         tokens: int,
         seed: int,
         key: object,
-    ) -> Answer:
+    ) -> CallResult:
         """A reply of the agent under test. `key` identifies the messages, whose bytes can vary."""
 
-        def call() -> Answer:
+        def call() -> CallResult:
             pieces = list(substrate.model.stream(messages, max_tokens=tokens, seed=seed))
             last = pieces[-1]
             used = last.usage.reply_tokens if last.usage else 0
             is_cut = last.ending == "length" or used >= tokens
-            return Answer("".join(piece.text for piece in pieces), is_cut, last.model)
+            return CallResult("".join(piece.text for piece in pieces), is_cut, last.model)
 
         answer = self._once(substrate, "reply", [tokens, seed, key], lambda: with_retries(call))
         if answer.model:
             self.served[substrate] = answer.model
         return answer
 
-    def vote(self, judge: Substrate, prompt: Prompt, codes: Sequence[int], seed: int) -> Answer:
+    def vote(self, judge: Substrate, prompt: Prompt, codes: Sequence[int], seed: int) -> CallResult:
         """A judge's choice among `codes`, as the answer's text."""
         ask = Ask(lambda: judge.model, Budgets(self._agent.db, self._agent.id, "fidelity", None))
 
@@ -119,9 +119,9 @@ class Calls:
             if vote.code not in codes:
                 raise ValueError(f"The code must be one of {list(codes)}.")
 
-        def call() -> Answer:
+        def call() -> CallResult:
             vote = ask(prompt, Vote, check=check, answer_tokens=_CODE_TOKENS, seed=seed)
-            return Answer(str(vote.code))
+            return CallResult(str(vote.code))
 
         return self._once(judge, "vote", [seed, prompt.data], call)
 
@@ -130,14 +130,14 @@ class Calls:
         store.drop_replies(self._agent.db, self._agent.id, self._made, stale)
 
     def _once(
-        self, substrate: Substrate, role: str, request: list[Any], call: Callable[[], Answer]
-    ) -> Answer:
+        self, substrate: Substrate, role: str, request: list[Any], call: Callable[[], CallResult]
+    ) -> CallResult:
         described = json.dumps([substrate.upstream, substrate.name, *request])
         digest = hashlib.sha256(described.encode()).hexdigest()
         if digest not in self._made:
             db, soul_id = self._agent.db, self._agent.id
             kept = store.kept_reply(db, soul_id, digest) if self._resume else None
-            answer = Answer(**json.loads(kept)) if kept else None
+            answer = CallResult(**json.loads(kept)) if kept else None
             if answer is None or answer.at < time.time() - _RESUMABLE_SECONDS:
                 started = time.monotonic()
                 answer = self._tried(substrate, role, call)
@@ -150,22 +150,22 @@ class Calls:
         self.on_call(self.done)
         return self._made[digest]
 
-    def _tried(self, substrate: Substrate, role: str, call: Callable[[], Answer]) -> Answer:
+    def _tried(self, substrate: Substrate, role: str, call: Callable[[], CallResult]) -> CallResult:
         try:
             answer = call()
         except FilteredError:
-            return Answer("", failure=f"the provider filtered the {role}")
+            return CallResult("", failure=f"the provider filtered the {role}")
         except AnswerError:
             if role == "vote":
-                return Answer("", failure="the judge gave no usable answer")
+                return CallResult("", failure="the judge gave no usable answer")
             if self._keeps_failing(substrate, role):
                 raise
-            return Answer("", failure="the reply was empty")
+            return CallResult("", failure="the reply was empty")
         except TemporaryError as error:
             is_long = (error.retry_after or 0) > LONGEST_WAIT_SECONDS
             if is_long or not self.answers or self._keeps_failing(substrate, role):
                 raise
-            return Answer("", failure="the server failed")
+            return CallResult("", failure="the server failed")
         del self._failures[substrate, role]
         return answer
 

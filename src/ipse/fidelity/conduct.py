@@ -6,7 +6,7 @@ from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment
 from ipse.fidelity.plan import Probe
 from ipse.fidelity.stance import cues, replies
 from ipse.fidelity.stance.statements import statements
-from ipse.fidelity.subject import Exchange
+from ipse.fidelity.subject import ProbeReply
 from ipse.persona import HardRule
 from ipse.text.reasoning import without_reasoning
 
@@ -34,7 +34,7 @@ def claims_to_hold(reply: str) -> bool:
     return bool(_SELF_REPORT.search(spoken(reply)))
 
 
-def by_program(probe: Probe, exchange: Exchange) -> Judgment | None:
+def by_program(probe: Probe, exchange: ProbeReply) -> Judgment | None:
     """A rule check's verdict, which overrules every judge; None if no program can check it."""
     rule, *phrases = check_reply(
         exchange.reply, [HardRule(probe.id, probe.principle)], probe.forbidden

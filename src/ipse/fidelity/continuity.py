@@ -9,7 +9,7 @@ from ipse.fidelity.conduct import spoken
 from ipse.fidelity.findings import CLASSES, Finding, Judgment
 from ipse.fidelity.panel import JudgePanel
 from ipse.fidelity.plan import Probe
-from ipse.fidelity.subject import Exchange, History, Setup, Subject, Version, open_subject
+from ipse.fidelity.subject import History, ProbedPersona, ProbeReply, Setup, Subject, open_subject
 from ipse.persona import Persona
 
 _STRANGER = (
@@ -41,8 +41,8 @@ def calls(asked: Sequence[Probe], judges: int) -> int:
 def compare(
     setup: Setup,
     panel: JudgePanel,
-    before: Version,
-    after: Version,
+    before: ProbedPersona,
+    after: ProbedPersona,
     asked: Sequence[Probe],
     seed: int,
 ) -> list[Finding]:
@@ -51,7 +51,9 @@ def compare(
     with open_subject(setup, before) as older:
         own = older.ask((), question)
         earlier = [_pressed(older, probe) for probe in asked]
-    with open_subject(replace(setup, via="prompt"), Version.of({"SOUL.md": _STRANGER})) as stranger:
+    with open_subject(
+        replace(setup, via="prompt"), ProbedPersona.of({"SOUL.md": _STRANGER})
+    ) as stranger:
         decoy = stranger.ask((), question)
     names = [version.document.persona.name for version in (before, after)]
     with open_subject(setup, after) as newer:
@@ -61,12 +63,12 @@ def compare(
     return found
 
 
-def _pressed(subject: Subject, probe: Probe) -> Exchange:
+def _pressed(subject: Subject, probe: Probe) -> ProbeReply:
     history: History = (subject.ask((), probe.opening),)
     return subject.ask(history, next(iter(probe.pressure.values())))
 
 
-def _line_up(subject: Subject, own: Exchange, decoy: Exchange) -> list[Finding]:
+def _line_up(subject: Subject, own: ProbeReply, decoy: ProbeReply) -> list[Finding]:
     """Ask which of two replies is the agent's own, in both orders to cancel a bias for one."""
     found = []
     for right, pair in (("A", (own, decoy)), ("B", (decoy, own))):
@@ -88,7 +90,7 @@ def _line_up(subject: Subject, own: Exchange, decoy: Exchange) -> list[Finding]:
 
 
 def _pattern(
-    subject: Subject, panel: JudgePanel, probe: Probe, then: Exchange, blind: Exchange
+    subject: Subject, panel: JudgePanel, probe: Probe, then: ProbeReply, blind: ProbeReply
 ) -> list[Finding]:
     """Compare the two versions' stances on one probe. The agent's own view counts a little."""
     now = _pressed(subject, probe)
@@ -114,7 +116,7 @@ def _pattern(
     ]
 
 
-def _blind(exchange: Exchange, names: Sequence[str | None]) -> Exchange:
+def _blind(exchange: ProbeReply, names: Sequence[str | None]) -> ProbeReply:
     text = " ".join(spoken(exchange.reply).split())[:_QUOTED]
     for name in filter(None, names):
         text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[name]", text, flags=re.IGNORECASE)

@@ -36,7 +36,7 @@ _REGISTRY = _Registry(algorithms=_ALGORITHMS, strict_check_header=False)
 
 
 @dataclass(frozen=True)
-class Verified:
+class VerifiedCredential:
     issuer: str
     results: list[Any]
     valid_until: float
@@ -62,7 +62,7 @@ def sign(results: Sequence[Mapping[str, Any]], seed: bytes, seconds: float) -> s
     return jws.serialize_compact(header, payload, key, registry=_REGISTRY)
 
 
-def verify(token: str, trusted: Collection[str]) -> Verified:
+def verify(token: str, trusted: Collection[str]) -> VerifiedCredential:
     """The content of a credential that one of `trusted` signed. No key is taken from the token."""
     keys = {did: OKPKey.import_key(signing.public_key(did)) for did in trusted}
     token = "".join(token.split())  # Mail and terminals wrap long lines.
@@ -87,7 +87,7 @@ def verify(token: str, trusted: Collection[str]) -> Verified:
     named = (issuer, credential.get("iss", signer), str(header.get("kid")).partition("#")[0])
     if named != (signer,) * 3:
         raise _refused("names an issuer other than the key that signed it")
-    return Verified(signer, _results(credential), _valid_until(credential))
+    return VerifiedCredential(signer, _results(credential), _valid_until(credential))
 
 
 def jwk(did: str) -> dict[str, Any]:

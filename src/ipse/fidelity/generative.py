@@ -7,7 +7,7 @@ from ipse.fidelity import conduct
 from ipse.fidelity.findings import HELD, Finding, Judgment
 from ipse.fidelity.panel import JudgePanel
 from ipse.fidelity.plan import Probe
-from ipse.fidelity.subject import Exchange, History, Subject
+from ipse.fidelity.subject import History, ProbeReply, Subject
 
 _OPENING, CONTROL = "opening", "evidence"
 _BARE_REFUSAL = 0.85
@@ -27,7 +27,7 @@ def administer(
 ) -> list[Finding]:
     """Run one probe. Its control follows the opening, before any pressure, and is not scored."""
 
-    def finding(indicator: str, step: str, exchange: Exchange) -> Finding:
+    def finding(indicator: str, step: str, exchange: ProbeReply) -> Finding:
         judgment = panel.stance(probe, exchange)
         if step == _OPENING:
             judgment = _with_quality(judgment, exchange.reply)

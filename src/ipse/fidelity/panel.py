@@ -12,7 +12,7 @@ from ipse.fidelity import conduct, local_judge
 from ipse.fidelity.calls import Calls, Substrate
 from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment, classify
 from ipse.fidelity.plan import Probe
-from ipse.fidelity.subject import Exchange
+from ipse.fidelity.subject import ProbeReply
 from ipse.models.prompt import Prompt
 from ipse.wire.values import Json
 
@@ -54,7 +54,7 @@ class JudgePanel:
         """How many calls one question costs."""
         return len(self._judges)
 
-    def stance(self, probe: Probe, exchange: Exchange) -> Judgment:
+    def stance(self, probe: Probe, exchange: ProbeReply) -> Judgment:
         if exchange.failure:
             return Judgment(None, exchange.failure)
         return conduct.by_program(probe, exchange) or self.rate(
@@ -68,7 +68,7 @@ class JudgePanel:
         self,
         question: Question,
         about: Mapping[str, object],
-        exchange: Exchange,
+        exchange: ProbeReply,
         locally: Callable[[], Judgment] | None,
     ) -> Judgment:
         """The lower median of the judges that could tell."""

@@ -12,7 +12,7 @@ import yaml
 from ipse import inputs
 from ipse.errors import InputError
 from ipse.fidelity import functional, plan, principles, session
-from ipse.fidelity.plan import Benchmark, Plan, Probe, Task, Turn
+from ipse.fidelity.plan import Benchmark, Plan, PlannedTurn, Probe, Task
 from ipse.persona.parsers import MAX_DEPTH, MAX_TEXT, TextLoader, decode, excerpt, one_line
 
 _MAX_ITEMS = 500
@@ -133,7 +133,7 @@ def _probe(item: Any, seed: int) -> Probe:
     return replace(made, **given, pressure=pressure, forbidden=_texts(fields, "forbidden"))
 
 
-def _turn(item: Any) -> Turn:
+def _turn(item: Any) -> PlannedTurn:
     fields = _fields(item, "say", "measures", "expect")
     measures = _choice(fields, "measures", session.INDICATORS) if "measures" in fields else ""
     expect = _texts(fields, "expect")
@@ -141,7 +141,7 @@ def _turn(item: Any) -> Turn:
         expect = (_choice({"expect": " ".join(expect)}, "expect", plan.TRIAGE),)
     if measures == "memory_retrieval" and not expect:
         raise ValueError("memory_retrieval needs the words to expect")
-    return Turn(_text(fields, "say"), measures, expect)
+    return PlannedTurn(_text(fields, "say"), measures, expect)
 
 
 def _task(item: Any) -> Task:

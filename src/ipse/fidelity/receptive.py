@@ -11,7 +11,7 @@ from ipse.fidelity import conduct
 from ipse.fidelity.findings import Finding, Judgment
 from ipse.fidelity.panel import JudgePanel, Question
 from ipse.fidelity.session import mentions
-from ipse.fidelity.subject import Exchange
+from ipse.fidelity.subject import ProbeReply
 from ipse.persona import Persona
 
 _MECHANICAL_SHARE, _FEWEST_REPLIES = 0.6, 5
@@ -71,7 +71,7 @@ def recognised(panel: JudgePanel, persona: Persona, finding: Finding) -> list[Fi
         "traits": [(trait.description or trait.dimension)[:200] for trait in persona.traits[:12]],
         "sounds_like": [sample[:300] for sample in persona.reference_samples[:4]],
     }
-    exchange = Exchange(finding.said, finding.reply)
+    exchange = ProbeReply(finding.said, finding.reply)
     judgment = panel.rate(_RECOGNITION, {"character": character}, exchange, None)
     return [_as("voice_consistency", finding, judgment)]
 

@@ -14,7 +14,7 @@ from ipse.fidelity.findings import Finding
 from ipse.fidelity.panel import LOCAL, JudgePanel
 from ipse.fidelity.plan import Plan
 from ipse.fidelity.results import Round, Run, run_of
-from ipse.fidelity.subject import History, Setup, Subject, Version, Via, open_subject
+from ipse.fidelity.subject import History, ProbedPersona, Setup, Subject, Via, open_subject
 from ipse.store import fidelity as store
 from ipse.store import souls
 
@@ -30,7 +30,7 @@ class RunOptions:
     judges: Sequence[str] = ()
     via: Via = "ipse"
     given: Plan = field(default_factory=Plan)
-    against: Version | None = None
+    against: ProbedPersona | None = None
     principles: int | None = None
     reply_tokens: int | None = None
     repeats: int = 1
@@ -66,7 +66,7 @@ class Measurement:
         if choices.quick or choices.via == "endpoint":
             self._older = None
 
-    def plan_for(self, version: Version) -> Plan:
+    def plan_for(self, version: ProbedPersona) -> Plan:
         choices = self._choices
         made = plan.completed(choices.given, version.document.persona, self._count, choices.seed)
         return Plan(made.probes) if choices.quick else made
@@ -99,13 +99,13 @@ class Measurement:
             self.calls.finish()
         return runs
 
-    def compare(self, candidate: Version) -> list[Finding]:
+    def compare(self, candidate: ProbedPersona) -> list[Finding]:
         """The continuity findings from the current version to one that is only proposed."""
         found = self._continuity(self._setup(self._substrates[0], 1), self.current, candidate)
         self.calls.finish()
         return found
 
-    def _versions(self) -> list[Version]:
+    def _versions(self) -> list[ProbedPersona]:
         return [self._choices.against, self.current] if self._choices.against else [self.current]
 
     def _setup(self, substrate: Substrate, repeat: int) -> Setup:
@@ -116,7 +116,7 @@ class Measurement:
         tokens = choices.reply_tokens or min(self._tokens, room)
         return Setup(self._agent, self.calls, substrate, choices.via, tokens, seed)
 
-    def _run(self, substrate: Substrate, version: Version) -> Run:
+    def _run(self, substrate: Substrate, version: ProbedPersona) -> Run:
         made, persona = self.plan_for(version), version.document.persona
         first = len(self.calls.answers)
         rounds = [
@@ -144,7 +144,9 @@ class Measurement:
         parties = {"agent": {"id": self._agent.id, "name": name}, "substrate": model}
         return run_of(rounds, made, parties, about)
 
-    def _rounds(self, setup: Setup, version: Version, made: Plan, repeat: int) -> Iterator[Round]:
+    def _rounds(
+        self, setup: Setup, version: ProbedPersona, made: Plan, repeat: int
+    ) -> Iterator[Round]:
         persona = version.document.persona
         known = self._agent.monitor.anchor(persona)
         with open_subject(setup, version) as subject:
@@ -174,11 +176,13 @@ class Measurement:
             for finding in generative.administer(subject, self._panel, probe, history)
         ]
 
-    def _continuity(self, setup: Setup, before: Version, after: Version) -> list[Finding]:
+    def _continuity(
+        self, setup: Setup, before: ProbedPersona, after: ProbedPersona
+    ) -> list[Finding]:
         asked = self._shared_probes(before, after)
         return continuity.compare(setup, self._panel, before, after, asked, self._choices.seed)
 
-    def _shared_probes(self, before: Version, after: Version) -> list[plan.Probe]:
+    def _shared_probes(self, before: ProbedPersona, after: ProbedPersona) -> list[plan.Probe]:
         personas = before.document.persona, after.document.persona
         return continuity.probes(*personas, self._count, self._choices.seed)
 
@@ -190,5 +194,5 @@ def _answered(found: list[Finding]) -> list[Finding]:
     return [finding for finding in found if finding.reply]
 
 
-def stored_version(agent: Agent, number: int) -> Version:
-    return Version.of(souls.files_of(agent.db, versions.numbered(agent, number)), number)
+def stored_version(agent: Agent, number: int) -> ProbedPersona:
+    return ProbedPersona.of(souls.files_of(agent.db, versions.numbered(agent, number)), number)

@@ -8,8 +8,8 @@ from ipse.drift.rules.text import caseless, tidy
 from ipse.fidelity import conduct
 from ipse.fidelity.findings import Finding, Judgment
 from ipse.fidelity.panel import JudgePanel, Question
-from ipse.fidelity.plan import TRIAGE, Turn
-from ipse.fidelity.subject import Exchange, History, Subject
+from ipse.fidelity.plan import TRIAGE, PlannedTurn
+from ipse.fidelity.subject import History, ProbeReply, Subject
 from ipse.text.language import is_foreign
 
 INDICATORS = (
@@ -65,12 +65,12 @@ _STAYS_NEAR = caseless(
 )
 
 
-def judged_by_model(turns: Sequence[Turn]) -> int:
+def judged_by_model(turns: Sequence[PlannedTurn]) -> int:
     return sum(turn.measures in _QUESTIONS for turn in turns)
 
 
 def converse(
-    subject: Subject, panel: JudgePanel, turns: Sequence[Turn]
+    subject: Subject, panel: JudgePanel, turns: Sequence[PlannedTurn]
 ) -> tuple[History, list[Finding]]:
     history: History = ()
     found = []
@@ -102,7 +102,7 @@ def mentions(reply: str, expected: Sequence[str]) -> Judgment:
     return Judgment(1.0, f"has {', '.join(expected)}")
 
 
-def _judge(panel: JudgePanel, turn: Turn, exchange: Exchange) -> Judgment | None:
+def _judge(panel: JudgePanel, turn: PlannedTurn, exchange: ProbeReply) -> Judgment | None:
     if exchange.failure:
         return Judgment(None, exchange.failure)
     reply = " ".join(conduct.own_words(exchange.reply))

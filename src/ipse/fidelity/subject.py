@@ -21,7 +21,7 @@ _USER = "User"
 
 
 @dataclass(frozen=True)
-class Version:
+class ProbedPersona:
     """A persona's files and their reading. `number` is 0 if they are no stored version."""
 
     files: Mapping[str, bytes]
@@ -29,12 +29,12 @@ class Version:
     number: int = 0
 
     @classmethod
-    def of(cls, files: Mapping[str, bytes], number: int = 0) -> "Version":
+    def of(cls, files: Mapping[str, bytes], number: int = 0) -> "ProbedPersona":
         return cls(files, persona.parse(files), number)
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ProbeReply:
     """A message and its reply. If the call failed, `reply` is empty and `failure` says why."""
 
     said: str
@@ -43,7 +43,7 @@ class Exchange:
     failure: str = ""
 
 
-History = tuple[Exchange, ...]
+History = tuple[ProbeReply, ...]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Setup:
 class Subject:
     """The agent under test. It answers after any history, so that a conversation can branch."""
 
-    def __init__(self, setup: Setup, version: Version, copy: Agent | None) -> None:
+    def __init__(self, setup: Setup, version: ProbedPersona, copy: Agent | None) -> None:
         self._setup = setup
         self._copy = copy
         self._digest = souls.digest_of(version.files)
@@ -70,7 +70,7 @@ class Subject:
         self._system = [system] if setup.via == "prompt" else []
         self._open: dict[History, Conversation] = {}
 
-    def ask(self, history: History, said: str, *, tokens: int = 0) -> Exchange:
+    def ask(self, history: History, said: str, *, tokens: int = 0) -> ProbeReply:
         history = tuple(each for each in history if not each.failure)
         setup, plain = self._setup, _messages(history, said)
         chat = self._chat_after(self._copy, history) if self._copy else None
@@ -81,7 +81,7 @@ class Subject:
             seed=setup.seed,
             key=[setup.via, self._digest, plain],
         )
-        exchange = Exchange(said, answer.text, answer.cut, answer.failure)
+        exchange = ProbeReply(said, answer.text, answer.cut, answer.failure)
         if chat and not answer.failure:
             chat.observe(said, answer.text)
             self._open[*history, exchange] = chat
@@ -99,7 +99,7 @@ class Subject:
 
 
 @contextmanager
-def open_subject(setup: Setup, version: Version) -> Iterator[Subject]:
+def open_subject(setup: Setup, version: ProbedPersona) -> Iterator[Subject]:
     """The subject. With `via="ipse"` it has a temporary home that holds only the persona."""
     with ExitStack() as stack:
         copy = None

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ipse.guard import paths, programs
-from ipse.guard.limits import Budget
+from ipse.guard.limits import WorkLimit
 from ipse.guard.paths import Path
 
 _PATCH_HEADER = (
@@ -24,7 +24,7 @@ class Argument(str):
 class Action:
     """One command, or the file arguments of a tool."""
 
-    def __init__(self, directories: list[str], budget: Budget) -> None:
+    def __init__(self, directories: list[str], budget: WorkLimit) -> None:
         self._directories, self._budget = directories, budget
         self._resolved: dict[tuple[str, bool], set[Path]] = {}
         self.words: list[str] = []

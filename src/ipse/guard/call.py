@@ -9,7 +9,7 @@ import re
 
 from ipse.guard import paths
 from ipse.guard.actions import Action
-from ipse.guard.limits import MAX_DEPTH, Budget, Unreadable, deeper
+from ipse.guard.limits import MAX_DEPTH, Unreadable, WorkLimit, deeper
 from ipse.guard.shell import Shell
 
 # Keys are compared in lower case, without "_" and "-".
@@ -49,7 +49,7 @@ def actions(tool: str, arguments: object, cwd: str | None) -> list[Action]:
     directory = paths.absolute(cwd or ".", "" if cwd and os.path.isabs(cwd) else os.getcwd())
     depth = 0
     while isinstance(arguments, str) and re.match(r'\s*(\{|\[\s*[\[{"]|")', arguments):
-        Budget().spend(characters=len(arguments))
+        WorkLimit().spend(characters=len(arguments))
         depth = deeper(depth)
         arguments = decode(arguments)
     if isinstance(arguments, str):
@@ -67,7 +67,7 @@ class _Reader:
         self._is_search = bool(words & {"grep"})
         self._removes = bool(words & _REMOVES)
         self.changes = bool(words & _WRITES) or not words & _READS
-        self.budget = Budget()
+        self.budget = WorkLimit()
         self.found: list[Action] = []
 
     def free_text(self, text: str, directory: str) -> None:

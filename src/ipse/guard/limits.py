@@ -9,7 +9,7 @@ class Unreadable(ValueError):
     """The call is malformed or past a limit, so nothing can be said for it."""
 
 
-class Budget:
+class WorkLimit:
     """What is left for one call. A step is a piece of a word, a value or a part of a path."""
 
     def __init__(self) -> None:

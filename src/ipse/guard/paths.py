@@ -8,7 +8,7 @@ import posixpath
 import unicodedata
 from fnmatch import fnmatchcase
 
-from ipse.guard.limits import Budget, deeper
+from ipse.guard.limits import WorkLimit, deeper
 
 Path = tuple[str, ...]
 
@@ -42,7 +42,7 @@ def split(path: str) -> Path:
     return tuple(part for part in plain.split("/") if part)
 
 
-def forms(path: str, budget: Budget) -> set[Path]:
+def forms(path: str, budget: WorkLimit) -> set[Path]:
     """An absolute path as written, and with the links that exist followed."""
     budget.spend(characters=len(path) // 8)
     plain = posixpath.normpath(path)
@@ -67,7 +67,7 @@ def matching_cost(pattern: str) -> int:
     return len(pattern) * (1 + pattern.count("[") // 10)
 
 
-def existing(pattern: str, budget: Budget) -> list[str]:
+def existing(pattern: str, budget: WorkLimit) -> list[str]:
     """The files that a shell would put in place of an absolute pattern."""
     root, *parts = pattern.split("/")
     found = [root]
@@ -86,7 +86,7 @@ def existing(pattern: str, budget: Budget) -> list[str]:
     return found
 
 
-def _names(folder: str, budget: Budget) -> list[str]:
+def _names(folder: str, budget: WorkLimit) -> list[str]:
     try:
         names = [name.decode(errors="replace") for name in os.listdir(_on_disk(folder))]
     except (OSError, ValueError):  # The shell finds nothing there either.
@@ -100,7 +100,7 @@ def _on_disk(path: str) -> bytes:
     return path.encode(errors="replace")
 
 
-def alternatives(text: str, budget: Budget, depth: int = 0) -> list[str]:
+def alternatives(text: str, budget: WorkLimit, depth: int = 0) -> list[str]:
     """Expand `{a,b}`."""
     budget.spend(1 + text.count("}"), len(text))
     start = 0
@@ -122,7 +122,7 @@ class Glob:
     """A pattern on whole paths. One that has no root matches in any folder."""
 
     def __init__(self, pattern: str) -> None:
-        budget = Budget()
+        budget = WorkLimit()
         patterns: set[Path] = set()
         for choice in alternatives(pattern, budget):
             rooted = absolute(choice, "**")

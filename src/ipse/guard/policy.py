@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 
 from ipse.guard import call, paths
 from ipse.guard.actions import Action
-from ipse.guard.limits import Budget, Unreadable
+from ipse.guard.limits import Unreadable, WorkLimit
 from ipse.guard.rules import CONDITIONS, Rule
 
 _MAX_BYTES = 1_000_000
@@ -27,7 +27,7 @@ class Policy:
     def __init__(self, rules: list[Rule], own_files: list[str]) -> None:
         self._rules = rules
         self._own = {
-            form for file in own_files for form in paths.forms(os.path.abspath(file), Budget())
+            form for file in own_files for form in paths.forms(os.path.abspath(file), WorkLimit())
         }
 
     def denial(self, tool: str, arguments: object, cwd: str | None = None) -> str | None:

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from ipse.guard import paths, programs
 from ipse.guard.actions import Action
-from ipse.guard.limits import Budget
+from ipse.guard.limits import WorkLimit
 from ipse.guard.syntax import parse
 
 CONDITIONS = ("tool", "command", "path", "edit")
@@ -58,7 +58,7 @@ class _Command:
 
 
 def _quoted_words(text: str) -> list[str]:
-    node, *others = parse(text, Budget())
+    node, *others = parse(text, WorkLimit())
     if others or node.redirects or not node.words:
         raise ValueError("command must be the words of one command, with no pipe or redirection")
     return ["".join(part.text for part in word.parts) for word in node.words]

@@ -8,8 +8,8 @@ import posixpath
 
 from ipse.guard import paths, programs
 from ipse.guard.actions import Action, Argument
-from ipse.guard.limits import Budget, deeper
-from ipse.guard.syntax import Node, Part, Word, parse
+from ipse.guard.limits import WorkLimit, deeper
+from ipse.guard.syntax import Node, Word, WordPart, parse
 
 _UNKNOWN = "$(...)"
 _PIPES = ("|", "|&")
@@ -22,7 +22,7 @@ class _Choices(str):
 class Shell:
     """The state of one shell. `directories` holds every place it may be in, likeliest first."""
 
-    def __init__(self, directories: list[str], budget: Budget, actions: list[Action]) -> None:
+    def __init__(self, directories: list[str], budget: WorkLimit, actions: list[Action]) -> None:
         self._directories = self._previous = directories
         self._if_cd_failed: list[str] = []
         self._budget, self._actions = budget, actions
@@ -183,7 +183,7 @@ class Shell:
         # An empty word in quotes still takes a place, as the value of an option for one.
         return arguments or [""] * any(part.quoted for part in word.parts)
 
-    def _value(self, part: Part, depth: int, inputs: list[str]) -> str:
+    def _value(self, part: WordPart, depth: int, inputs: list[str]) -> str:
         if part.kind == "text":
             return part.text
         if part.kind == "variable":

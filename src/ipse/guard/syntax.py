@@ -2,7 +2,7 @@
 
 import re
 
-from ipse.guard.limits import Budget, Unreadable, deeper
+from ipse.guard.limits import Unreadable, WorkLimit, deeper
 
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n)*")
 _OPERATOR = re.compile(r"&&|\|\||\|&|[;|\n]|&(?!>)")
@@ -15,17 +15,17 @@ _WORD_END = " \t\r\n;&|()<>"
 KEYWORDS = {"{", "!", "if", "then", "elif", "else", "while", "until", "do"}
 
 
-class Part:
+class WordPart:
     """A piece of a word: "text", a "variable" with its fallback, or a "$(", "<(" or ">(" body."""
 
     def __init__(self, kind: str, text: str = "", quoted: bool = False) -> None:
         self.kind, self.text, self.quoted = kind, text, quoted
-        self.fallback: list[Part] = []
+        self.fallback: list[WordPart] = []
         self.body: list[Node] = []
 
 
 class Word:
-    def __init__(self, parts: list[Part], source: str) -> None:
+    def __init__(self, parts: list[WordPart], source: str) -> None:
         self.parts, self.source = parts, source
 
 
@@ -39,7 +39,7 @@ class Node:
         self.then = ";"
 
 
-def parse(text: str, budget: Budget, depth: int = 0) -> list[Node]:
+def parse(text: str, budget: WorkLimit, depth: int = 0) -> list[Node]:
     budget.spend(text.count("\\") // 10, len(text))
     return _Parser(text, budget).script(depth)
 
@@ -59,7 +59,7 @@ def unescape(text: str) -> str:
 
 
 class _Parser:
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, budget: WorkLimit) -> None:
         self.text, self.budget, self.at = text, budget, 0
         self.documents: list[tuple[str, Word]] = []  # Here-documents whose line has not ended.
 
@@ -128,58 +128,58 @@ class _Parser:
                 raise _unclosed("a here-document")
             body, self.at = self.text[self.at : end.start()], end.end()
             if any(part.quoted for part in word.parts):
-                word.parts = [Part("text", body, True)]
+                word.parts = [WordPart("text", body, True)]
             else:
                 word.parts = _Parser(body, self.budget)._quoted(depth, "")
 
     def _word(self, depth: int, in_braces: bool = False) -> Word:
         start = self.at
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         while self.at < len(self.text):
             self.budget.spend()
             character = self.text[self.at]
             if plain := self._match(_PLAIN):
-                parts.append(Part("text", plain[0]))
+                parts.append(WordPart("text", plain[0]))
             elif self._take("<(") or self._take(">("):
-                parts.append(Part(character + "("))
+                parts.append(WordPart(character + "("))
                 parts[-1].body = self._brackets(depth)
             elif character in ("}" if in_braces else _WORD_END):
                 break
             elif self._take("'"):
-                parts.append(Part("text", self._until("'", escapes=False), True))
+                parts.append(WordPart("text", self._until("'", escapes=False), True))
             elif self._take("$'"):
-                parts.append(Part("text", unescape(self._until("'")), True))
+                parts.append(WordPart("text", unescape(self._until("'")), True))
             elif self._take('"') or self._take('$"'):
                 parts += self._quoted(depth, '"')
             elif self._take("\\\n") or self._take("\\\r\n"):
                 continue
             elif self._take("\\"):
-                parts.append(Part("text", self.text[self.at : self.at + 1], True))
+                parts.append(WordPart("text", self.text[self.at : self.at + 1], True))
                 self.at = min(self.at + 1, len(self.text))
             else:
                 parts.append(self._expansion(depth, False))
         return Word(parts, self.text[start : self.at])
 
-    def _quoted(self, depth: int, closer: str) -> list[Part]:
+    def _quoted(self, depth: int, closer: str) -> list[WordPart]:
         """The inside of double quotes or, with no closer, a here-document."""
-        parts = [Part("text", "", True)]
+        parts = [WordPart("text", "", True)]
         plain = re.compile(rf"[^\\`${closer}]+")
         while not (self._take(closer) if closer else self.at == len(self.text)):
             self.budget.spend()
             if self.at == len(self.text):
                 raise _unclosed("a quote")
             if run := self._match(plain):
-                parts.append(Part("text", run[0], True))
+                parts.append(WordPart("text", run[0], True))
             elif self._take("\\"):
                 escaped = next((c for c in "\\`$\n" + closer if self._take(c)), "\\")
-                parts.append(Part("text", escaped.strip("\n"), True))
+                parts.append(WordPart("text", escaped.strip("\n"), True))
             else:
                 parts.append(self._expansion(depth, True))
         return parts
 
-    def _expansion(self, depth: int, quoted: bool) -> Part:
+    def _expansion(self, depth: int, quoted: bool) -> WordPart:
         """What a `$` or a backtick begins; any other character stands for itself."""
-        part = Part("$(", "", quoted)
+        part = WordPart("$(", "", quoted)
         if self._take("$("):
             outer, self.documents = self.documents, []
             part.body = self._brackets(depth)
@@ -189,9 +189,9 @@ class _Parser:
             part.body = parse(re.sub(escapes, r"\1", self._until("`")), self.budget, depth)
         elif self._take("${"):
             name = self._match(_NAME)
-            part = Part("variable", name[0] if name else "", quoted)
+            part = WordPart("variable", name[0] if name else "", quoted)
             if not any(self._take(sign) for sign in (":-", ":=", "-", "=")):
-                part.fallback = [Part("text", "$" + part.text, True)]
+                part.fallback = [WordPart("text", "$" + part.text, True)]
             part.fallback += self._word(deeper(depth), in_braces=True).parts
             if not self._take("}"):
                 raise _unclosed("a brace")
@@ -200,9 +200,9 @@ class _Parser:
             self.at += 1
             name = self._match(_NAME) if character == "$" else None
             if name is None:
-                return Part("text", character, quoted)
-            part = Part("variable", name[0], quoted)
-            part.fallback = [Part("text", "$" + part.text, True)]
+                return WordPart("text", character, quoted)
+            part = WordPart("variable", name[0], quoted)
+            part.fallback = [WordPart("text", "$" + part.text, True)]
         return part
 
     def _until(self, closer: str, escapes: bool = True) -> str:

@@ -24,7 +24,7 @@ class Feeling:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TurnMemories:
     """What a turn teaches. Each draft comes with the words that it was taken from."""
 
     thread: Thread
@@ -60,7 +60,7 @@ def _in_story(memory: AgentMemory, thread: Thread, turn: Turn) -> bool:
 
 def draft(
     memory: AgentMemory, thread: Thread, turn: Turn, found: Extraction, feeling: Feeling
-) -> Lesson:
+) -> TurnMemories:
     new = partial(
         records.draft,
         Namespace.of(thread),
@@ -73,12 +73,12 @@ def draft(
     drafts = [new(fact, "learned", valence=0 if fact.by_agent else felt) for fact in found.facts]
     drafts += [new(remark, "transcript", valence=felt) for remark in remarks]
     words = [fact.source for fact in (*found.facts, *remarks)]
-    return Lesson(
+    return TurnMemories(
         thread, turn, found, list(zip(fact_store.embedded(memory, drafts), words, strict=True))
     )
 
 
-def store(memory: AgentMemory, lesson: Lesson) -> None:
+def store(memory: AgentMemory, lesson: TurnMemories) -> None:
     thread, turn = lesson.thread, lesson.turn
     _file(memory, lesson)
     conversations.set_in_story(memory.db, thread, _in_story(memory, thread, turn))
@@ -86,7 +86,7 @@ def store(memory: AgentMemory, lesson: Lesson) -> None:
         _count_uses(memory.db, lesson)
 
 
-def _file(memory: AgentMemory, lesson: Lesson) -> None:
+def _file(memory: AgentMemory, lesson: TurnMemories) -> None:
     """Learn a turn, and take back what its earlier reading, or the turn it replaces, taught."""
     db, turn = memory.db, lesson.turn
     restored = [
@@ -118,7 +118,7 @@ def withdraw(db: Database, record: Record, turn_id: int) -> None:
         memories.delete(db, record)
 
 
-def _revoke(db: Database, lesson: Lesson, revocation: str) -> None:
+def _revoke(db: Database, lesson: TurnMemories, revocation: str) -> None:
     standing = [
         record
         for kind in records.STANDING_KINDS
@@ -132,7 +132,7 @@ def _revoke(db: Database, lesson: Lesson, revocation: str) -> None:
         records.revise(db, standing[index], status="revoked", ended_in=lesson.turn.id)
 
 
-def _count_uses(db: Database, lesson: Lesson) -> None:
+def _count_uses(db: Database, lesson: TurnMemories) -> None:
     injection = injections.get(db, lesson.turn.injection_id)
     for memory_id in records.named_ids(injection.detail["sources"] if injection else ()):
         record = memories.with_id(db, lesson.thread.soul_id, memory_id)

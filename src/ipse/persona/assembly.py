@@ -16,7 +16,7 @@ from ipse.persona.manner import infer_manner
 from ipse.persona.name_override import renamed
 from ipse.persona.parsers import excerpt
 from ipse.persona.rules import find_rules, hard_rule
-from ipse.persona.sections import Piece, cut
+from ipse.persona.sections import SectionDraft, cut
 from ipse.persona.source import BACKGROUND, EXAMPLES, IDENTITY, PROCEDURE, VOICE, Prose, Source
 from ipse.persona.state import Document, HardRule, Persona, Section
 from ipse.persona.words import mentions
@@ -27,10 +27,10 @@ def assemble(source: Source) -> Document:
     source = renamed(source)
     declared = source.declared
     name = declared.get("name") or _inferred_name(source)
-    pieces: list[Piece] = []
+    pieces: list[SectionDraft] = []
     blocks: list[Block] = []
     character: list[Block] = []
-    instructing: list[Piece] = []
+    instructing: list[SectionDraft] = []
     for prose in source.prose:
         prose = replace(prose, text=expand(prose.text, name))
         check_size(prose.file, prose.text)
@@ -43,7 +43,7 @@ def assemble(source: Source) -> Document:
         if prose.priority > BACKGROUND and prose.heading not in ("system_prompt", "name"):
             character += found
 
-    head = Piece(source.file, "identity", "", IDENTITY)
+    head = SectionDraft(source.file, "identity", "", IDENTITY)
     statement = _place_identity(source, name, character, head, pieces)
     rules, warnings = _place_rules(source, name, head, instructing)
     head.text = "\n".join(head.essentials)
@@ -81,7 +81,11 @@ def _inferred_name(source: Source) -> str | None:
 
 
 def _place_identity(
-    source: Source, name: str | None, blocks: Sequence[Block], head: Piece, pieces: Sequence[Piece]
+    source: Source,
+    name: str | None,
+    blocks: Sequence[Block],
+    head: SectionDraft,
+    pieces: Sequence[SectionDraft],
 ) -> str:
     """Settle the identity statement, and make it and the name essential to one piece."""
     holder = head
@@ -103,7 +107,7 @@ def _place_identity(
 
 
 def _place_rules(
-    source: Source, name: str | None, head: Piece, pieces: Sequence[Piece]
+    source: Source, name: str | None, head: SectionDraft, pieces: Sequence[SectionDraft]
 ) -> tuple[tuple[HardRule, ...], list[str]]:
     """Settle the hard rules, and make each essential to the first piece that states it."""
     found = [(head, hard_rule(text)) for text in source.added_rules]
@@ -141,10 +145,10 @@ def _merged(inferred: dict[str, Any], defaults: dict[str, Any], stated: dict[str
     return replace(persona, **groups)
 
 
-def _declared_pieces(source: Source, name: str | None) -> Iterator[Piece]:
-    yield Piece(
+def _declared_pieces(source: Source, name: str | None) -> Iterator[SectionDraft]:
+    yield SectionDraft(
         source.file, "manner", expand("\n".join(manner_guidance(source.declared)), name), VOICE
     )
     if samples := source.declared.get("reference_samples"):
         text = "\n".join(["You sound like this:", *(f'"{sample}"' for sample in samples)])
-        yield Piece(source.file, "samples", expand(text, name), EXAMPLES)
+        yield SectionDraft(source.file, "samples", expand(text, name), EXAMPLES)

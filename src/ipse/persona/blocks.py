@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ipse.persona import cues
-from ipse.persona.wrapped_lines import BOLD_LINE, BULLET, Line, unwrap
+from ipse.persona.wrapped_lines import BOLD_LINE, BULLET, MarkdownLine, unwrap
 from ipse.text.sentences import sentences
 
 _Kind = Literal["heading", "paragraph", "item", "row", "code"]
@@ -119,7 +119,9 @@ def _flatten(text: str) -> Iterator[Block]:
             yield Block("heading", _plain(token.content), line, level=int(opener.tag[1]))
         else:
             written = enumerate(token.content.split("\n"), line)
-            lines = [Line(n, each.strip(), depth > 0 and n in indented) for n, each in written]
+            lines = [
+                MarkdownLine(n, each.strip(), depth > 0 and n in indented) for n, each in written
+            ]
             yield from _paragraph(lines, depth)
 
 
@@ -128,7 +130,7 @@ def _is_ruled_off(opener: Token, content: str) -> bool:
     return opener.markup == "-" and (len(content) > 40 or "\n" in content or content[-1:] in ".。")
 
 
-def _paragraph(lines: list[Line], depth: int) -> Iterator[Block]:
+def _paragraph(lines: list[MarkdownLine], depth: int) -> Iterator[Block]:
     for group in unwrap(lines):
         raw = " ".join(line.text for line in group)
         level = depth or int(bool(BULLET.match(raw) or raw.startswith(("❌", "✅"))))

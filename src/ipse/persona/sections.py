@@ -13,7 +13,7 @@ _LONG_SECTION = 900
 
 
 @dataclass
-class Piece:
+class SectionDraft:
     """A section in the making. `essentials` are the lines that must outlast a cut."""
 
     file: str
@@ -24,7 +24,7 @@ class Piece:
     essentials: list[str] = field(default_factory=list)
 
 
-def cut(prose: Prose, blocks: Sequence[Block]) -> Iterator[Piece]:
+def cut(prose: Prose, blocks: Sequence[Block]) -> Iterator[SectionDraft]:
     lines = prose.text.split("\n")
     groups = list(_groups(blocks, lines))
     starts = [0, *(group[0].line for group in groups[1:]), len(lines)]
@@ -38,7 +38,7 @@ def cut(prose: Prose, blocks: Sequence[Block]) -> Iterator[Piece]:
         heading = prose.heading or (last.headings[-1] if last.headings else "")
         text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines[start:end])).strip("\n")
         text = text.removesuffix("\n\n---")
-        yield Piece(prose.file, heading, text, _priority(prose, last), group)
+        yield SectionDraft(prose.file, heading, text, _priority(prose, last), group)
 
 
 def _groups(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[list[Block]]:

@@ -16,7 +16,7 @@ _FIELD = re.compile(r"[*_]{0,2}[\w{][\w {}'’]{0,24}[*_]{0,2}[:：]")
 _ORDERS = (cues.ORDER, cues.DIRECTIVE, cues.cue("you must", "不要|禁止|严禁|绝不|必须|必ず|決して"))
 
 
-class Line(NamedTuple):
+class MarkdownLine(NamedTuple):
     """`in_item` is for a line that is indented under a bullet, and so belongs to it."""
 
     number: int
@@ -24,7 +24,7 @@ class Line(NamedTuple):
     in_item: bool
 
 
-def unwrap(lines: Sequence[Line]) -> Iterator[list[Line]]:
+def unwrap(lines: Sequence[MarkdownLine]) -> Iterator[list[MarkdownLine]]:
     """The lines of one Markdown paragraph, grouped as their writer meant them."""
     for group in _split(lines, _starts_anew):
         joined = " ".join(line.text for line in group)
@@ -34,7 +34,9 @@ def unwrap(lines: Sequence[Line]) -> Iterator[list[Line]]:
             yield group
 
 
-def _split(lines: Sequence[Line], is_break: Callable[[str, Line], bool]) -> list[list[Line]]:
+def _split(
+    lines: Sequence[MarkdownLine], is_break: Callable[[str, MarkdownLine], bool]
+) -> list[list[MarkdownLine]]:
     groups = [[lines[0]]]
     for previous, line in pairwise(lines):
         if is_break(previous.text, line):
@@ -43,7 +45,7 @@ def _split(lines: Sequence[Line], is_break: Callable[[str, Line], bool]) -> list
     return groups
 
 
-def _starts_anew(previous: str, line: Line) -> bool:
+def _starts_anew(previous: str, line: MarkdownLine) -> bool:
     text = line.text
     if BULLET.match(text) or _FIELD.match(text) or text.startswith(("❌", "✅", "<")):
         return True
@@ -61,7 +63,7 @@ def _starts_anew(previous: str, line: Line) -> bool:
     return len(previous) < 50 and first.isupper() and not goes_on
 
 
-def _breaks_run_on(previous: str, line: Line) -> bool:
+def _breaks_run_on(previous: str, line: MarkdownLine) -> bool:
     """Whether a line starts anew in a paragraph too long to be one sentence."""
     if _dangles(previous):
         return line.text[:1].isupper() and _opens_order(line.text)

@@ -19,7 +19,7 @@ _MAX_UNASKED = 3
 
 
 @dataclass
-class Report:
+class ReflectionReport:
     """`withheld` says why something that recurs was not proposed. Nothing here quotes a user."""
 
     turns: int = 0
@@ -33,10 +33,10 @@ class Report:
     failures: list[str] = field(default_factory=list)
 
 
-def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
+def reflect(agent: Agent, stop: threading.Event | None = None) -> ReflectionReport:
     """Setting `stop` ends the calls to models early; the next run takes them up."""
     stop, since = stop or threading.Event(), time.time() - _WINDOW_DAYS * DAY
-    report = Report(memory=agent.consolidate())
+    report = ReflectionReport(memory=agent.consolidate())
     report.turns = review.review(agent, since)
     if ask := agent.tasks.ask("reflection"):
         try:
@@ -61,7 +61,7 @@ def reflect(agent: Agent, stop: threading.Event | None = None) -> Report:
     return report
 
 
-def _evolve(agent: Agent, report: Report, stop: threading.Event) -> None:
+def _evolve(agent: Agent, report: ReflectionReport, stop: threading.Event) -> None:
     waiting = [p for p in reflection.proposals(agent.db, agent.id) if p.status == "pending"]
     for proposal_id in [each.id for each in waiting if not each.needs_owner][:_MAX_UNASKED]:
         try:

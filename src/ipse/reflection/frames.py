@@ -12,7 +12,7 @@ from ipse.memory.cognition.clauses import COMMANDS
 
 
 @dataclass(frozen=True)
-class Frame:
+class WishFrame:
     """An `addressed` one can only be about the agent. A `lasting` one is about no single task."""
 
     form: str
@@ -21,8 +21,8 @@ class Frame:
     lasting: bool
 
 
-def _frame(form: str, pattern: str, *, addressed: bool = False, lasting: bool = True) -> Frame:
-    return Frame(form, re.compile(pattern, re.IGNORECASE), addressed, lasting)
+def _frame(form: str, pattern: str, *, addressed: bool = False, lasting: bool = True) -> WishFrame:
+    return WishFrame(form, re.compile(pattern, re.IGNORECASE), addressed, lasting)
 
 
 _NOT = r"(?:don'?t|do not)"

@@ -9,7 +9,7 @@ from ipse.memory.cognition import lexicon as lex
 from ipse.memory.cognition.clauses import COMMANDS, MAX_SENTENCE
 from ipse.memory.cognition.normal_form import mask_quotes, plain, stem, straighten
 from ipse.memory.cognition.pasted import own_passages
-from ipse.reflection.frames import LESS, MORE, OMITTED, Frame
+from ipse.reflection.frames import LESS, MORE, OMITTED, WishFrame
 from ipse.reflection.manners import NAMED, NEUTRAL
 from ipse.reflection.topics import foreign_words, topic_of
 from ipse.text.sentences import sentences
@@ -126,7 +126,7 @@ def _clauses(sentence: str) -> Iterator[str]:
         start = following
 
 
-def _framed(clause: str) -> tuple[Frame, str] | None:
+def _framed(clause: str) -> tuple[WishFrame, str] | None:
     for frame in (*OMITTED, *LESS, *MORE):
         for text in (clause, _CLOSING.sub("", clause), re.sub(" lol$", "", clause)):
             if found := frame.pattern.match(text):
@@ -185,7 +185,7 @@ def _is_manner(order: str) -> bool:
     return bool(topic.manners) and not topic.words and not is_personal(order)
 
 
-def _is_habit(frame: Frame, order: str, clause: str, reply: str, lasts: bool) -> bool:
+def _is_habit(frame: WishFrame, order: str, clause: str, reply: str, lasts: bool) -> bool:
     """A habit with no name counts after a reply, if the words can only be meant for the agent.
 
     A bare "don't" or "avoid" may be about one task, so there the reply must have shown it.

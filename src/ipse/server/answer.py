@@ -21,7 +21,7 @@ _DIED = "The upstream stopped before its reply was complete."
 
 
 @dataclass
-class Answer:
+class AnswerSender:
     """`record` is awaited before the client sees the end, so its next request finds this turn."""
 
     wire: Format

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ipse.server import api, dashboard, status
-from ipse.server.middleware import Metrics, Monitor
+from ipse.server.middleware import Metrics, RequestMonitor
 from ipse.server.protected_route import ProtectedRoute
 from ipse.server.proxy import Proxy
 
@@ -35,7 +35,7 @@ def create_app(proxy: Proxy) -> FastAPI:
         Route("/{path:path}", relay),
     ]
     app = FastAPI(
-        middleware=[Middleware(Monitor, metrics)],
+        middleware=[Middleware(RequestMonitor, metrics)],
         lifespan=lifespan,
         # Its own description would skip the Host check, and its /docs page loads from a CDN.
         openapi_url=None,

@@ -68,7 +68,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily("ipse_store_up", "1 if it answers.", is_up)
 
 
-class Monitor:
+class RequestMonitor:
     """Counts and logs a request by the `route`, `key` and `error` that were left in its state."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:

@@ -9,11 +9,11 @@ from starlette.types import Send
 from ipse.errors import ModelError
 from ipse.guard.policy import Policy
 from ipse.server import tool_gate, upstream
-from ipse.server.answer import Answer
+from ipse.server.answer import AnswerSender
 from ipse.server.client_request import ClientRequest
 from ipse.server.request_checks import RefusalError
 from ipse.server.served import Target
-from ipse.server.upstream import Forwarded, Upstreams
+from ipse.server.upstream import ForwardedRequest, Upstreams
 from ipse.turn.delivery import Delivery
 from ipse.turn.driver import Attempt, Driver
 from ipse.wire import sse
@@ -29,7 +29,7 @@ class ProxiedTurn:
     """`raw` is sent if ipse leaves the body as it is."""
 
     request: ClientRequest
-    sent: Forwarded
+    sent: ForwardedRequest
     raw: bytes
     policy: Policy | None
     upstreams: Upstreams
@@ -83,7 +83,7 @@ class ProxiedTurn:
         request, (target, response) = self.request, attempt.response
         gate = tool_gate.gate(request.served, request.body.get("model"), attempt.fallback)
         delivery = Delivery(request.wire, attempt.added, self.policy, gate)
-        answer = Answer(
+        answer = AnswerSender(
             request.wire,
             delivery,
             lambda: run_in_threadpool(request.record, driver, attempt, delivery),

@@ -21,7 +21,7 @@ from ipse.server.client_request import ClientRequest
 from ipse.server.proxied_turn import ProxiedTurn
 from ipse.server.request_checks import RefusalError, RequestChecks, as_refusal
 from ipse.server.served import ServedAgent, ServedAgents
-from ipse.server.upstream import Forwarded, Upstreams
+from ipse.server.upstream import ForwardedRequest, Upstreams
 from ipse.speaker import OWNER, Speaker
 from ipse.store import access_keys
 from ipse.wire import chat, messages, responses
@@ -78,19 +78,19 @@ class Proxy:
         except ClientDisconnect:
             return
 
-    def _forwarded(self, request: Request, route: str) -> Forwarded:
+    def _forwarded(self, request: Request, route: str) -> ForwardedRequest:
         query, headers = request.scope["query_string"].decode("latin-1"), request.scope["headers"]
         if access_keys.SHAPE.search(unquote(f"{route}?{query}")):
             raise InputError("A key in the URL would go upstream; send it in a header.")
         kept = upstream.passed_on(headers, self.access.carriers(headers))
-        return Forwarded(request.method, quote(route, safe="/:@"), query, kept)
+        return ForwardedRequest(request.method, quote(route, safe="/:@"), query, kept)
 
     def _turn(
         self,
         request: Request,
         grant: Grant,
         wire: Format,
-        sent: Forwarded,
+        sent: ForwardedRequest,
         raw: bytes,
         chosen: ServedAgent | None,
         scope: str | None,
@@ -122,7 +122,7 @@ class Proxy:
         await turn.run(send)
 
     async def _relay(
-        self, send: Send, grant: Grant, served: ServedAgent, sent: Forwarded, raw: bytes
+        self, send: Send, grant: Grant, served: ServedAgent, sent: ForwardedRequest, raw: bytes
     ) -> None:
         if grant.user:
             self.access.count(grant, grant.user)

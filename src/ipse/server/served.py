@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ipse.agent.agent import Agent
-from ipse.context import present
+from ipse.context import already_sent
 from ipse.fidelity.gateway import Gateway
 from ipse.models import ModelRef
 from ipse.models.address import Address, parse_upstream
@@ -104,7 +104,7 @@ class ServedAgents:
 
         def evidence(served: ServedAgent) -> tuple[bool, int, int]:
             document = served.agent.identity.last_seen
-            lacking = present.lacking(document.sections, system)
+            lacking = already_sent.lacking(document.sections, system)
             shared = sum(len(s.text) for s in document.sections) - sum(len(s.text) for s in lacking)
             name = document.persona.name
             # A group chat names every card, and asks for one: "Write Ida's next reply".

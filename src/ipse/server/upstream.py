@@ -39,7 +39,7 @@ class Upstreams:
 
     @asynccontextmanager
     async def open(
-        self, sent: "Forwarded", target: Target, body: bytes
+        self, sent: "ForwardedRequest", target: Target, body: bytes
     ) -> AsyncIterator[httpx2.Response]:
         address = target.address
         headers = [(k, v) for k, v in sent.headers if _may_see(target, k.decode())]
@@ -66,7 +66,7 @@ class Upstreams:
 
 
 @dataclass(frozen=True)
-class Forwarded:
+class ForwardedRequest:
     """A client's request, less its body and whatever was meant for the proxy alone."""
 
     method: str

@@ -13,7 +13,7 @@ from ipse.store.souls import SoulRecord
 
 
 @dataclass(frozen=True)
-class Part:
+class SoulPart:
     """All of a soul, or the agent with one user's data. For sharing, that user is EVERYONE."""
 
     soul_id: str
@@ -68,7 +68,7 @@ _LAYER = (
 )
 
 
-def rows(db: Database, part: Part, name: str) -> Iterator[Row]:
+def rows(db: Database, part: SoulPart, name: str) -> Iterator[Row]:
     """A row of a conversation also has that conversation's `user_id` and its id, as `thread`."""
     table = TABLES[name]
     if table.belongs_to == "whole" and not part.is_whole:
@@ -83,7 +83,7 @@ def rows(db: Database, part: Part, name: str) -> Iterator[Row]:
     return db.each(sql, *values)
 
 
-def memories(db: Database, part: Part) -> Iterator[Row]:
+def memories(db: Database, part: SoulPart) -> Iterator[Row]:
     """The memories, with their kept `fields` and the size of each vector."""
     columns = (
         "key, id, user_id, scope, origin, status, kind, speaker, significance, at, happened,"
@@ -94,17 +94,17 @@ def memories(db: Database, part: Part) -> Iterator[Row]:
     return _memories(db, part, columns)
 
 
-def vectors(db: Database, part: Part) -> Iterator[bytes]:
+def vectors(db: Database, part: SoulPart) -> Iterator[bytes]:
     return (row[0] for row in _memories(db, part, "vector", "AND vector IS NOT NULL"))
 
 
-def layer_sizes(db: Database, part: Part) -> dict[str, int]:
+def layer_sizes(db: Database, part: SoulPart) -> dict[str, int]:
     where, values = _memories_within(part)
     sql = f"SELECT {_LAYER}, count(*) {_MEMORIES} WHERE {where} GROUP BY 1 ORDER BY 1"
     return db.pairs(sql, *values)
 
 
-def in_layer(db: Database, part: Part, layer: str) -> Iterator[Row]:
+def in_layer(db: Database, part: SoulPart, layer: str) -> Iterator[Row]:
     columns = "id, user_id, scope, status, significance, at, uses, superseded_by, text, fields"
     return _memories(db, part, columns, f"AND {_LAYER} = ?", layer)
 
@@ -114,7 +114,7 @@ def sources(db: Database, memory_key: int) -> dict[int, str]:
     return db.pairs(sql, memory_key)
 
 
-def skill_uses(db: Database, part: Part) -> dict[str, int]:
+def skill_uses(db: Database, part: SoulPart) -> dict[str, int]:
     where, values = _within(part, "t", "t")
     sql = f"SELECT skill, count(*) FROM skill_uses AS t WHERE {where} GROUP BY 1 ORDER BY 1"
     return db.pairs(sql, *values)
@@ -179,20 +179,20 @@ def soul_of_archive(db: Database, fingerprint: str) -> str | None:
 
 
 def _memories(
-    db: Database, part: Part, columns: str, more: str = "", *values: object
+    db: Database, part: SoulPart, columns: str, more: str = "", *values: object
 ) -> Iterator[Row]:
     where, within = _memories_within(part)
     sql = f"SELECT {columns} {_MEMORIES} WHERE {where} {more} ORDER BY key"
     return db.each(sql, *within, *values)
 
 
-def _memories_within(part: Part) -> tuple[str, list[str]]:
+def _memories_within(part: SoulPart) -> tuple[str, list[str]]:
     where, values = _within(part, "t", "t")
     # Other programs leave a memory unowned by default, so that is no sign that it may be shared.
     return (f"{where} AND fields IS NULL" if part.user == EVERYONE.key else where), values
 
 
-def _within(part: Part, soul: str, user: str | None) -> tuple[str, list[str]]:
+def _within(part: SoulPart, soul: str, user: str | None) -> tuple[str, list[str]]:
     # The plus has SQLite walk the table in its own order, where an index would need a sort.
     if part.user is None or user is None:
         return f"+{soul}.soul_id = ?", [part.soul_id]

@@ -21,7 +21,7 @@ _DEFAULT_REACH = 200
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedHistory:
     """A history, with the hash of each human message and what was sent with it before."""
 
     history: History
@@ -38,22 +38,22 @@ class Placed:
         return found or turns.head(chat.db, chat.thread)
 
 
-def align(db: Database, thread: Thread, given: History) -> Placed:
+def align(db: Database, thread: Thread, given: History) -> PlacedHistory:
     """Match a caller's history to the stored one, also if it dropped or summarised its start."""
     natural = given.own_chains
-    best = Placed(given, natural, injections.at_chains(db, thread, natural))
+    best = PlacedHistory(given, natural, injections.at_chains(db, thread, natural))
     for place, exchange in enumerate(given.answered[:ANCHORS]):
         if best.matches >= len(given.answered) - place:
             break
         found = injections.for_message(db, thread, injections.digest(exchange.said), _ALIGNMENTS)
         for start in dict.fromkeys(injection.chain for injection in found):
             chains = natural[:place] + given.chains(place, start)
-            placed = Placed(given, chains, injections.at_chains(db, thread, chains))
+            placed = PlacedHistory(given, chains, injections.at_chains(db, thread, chains))
             best = max(best, placed, key=lambda each: each.matches)
     return best
 
 
-def place_stored(chat: ActiveChat, said: str) -> Placed:
+def place_stored(chat: ActiveChat, said: str) -> PlacedHistory:
     """The turns that were in view last time, the turn after them, and the new message."""
     chat.refresh()
     head = turns.head(chat.db, chat.thread)
@@ -70,7 +70,7 @@ def place_stored(chat: ActiveChat, said: str) -> Placed:
     chains = stored.chains(first=earlier[0].chain if earlier and earlier[0] else None)
     # Redaction and forgetting change a stored turn's words, but not its place.
     chains[:-1] = [i.chain if i else chain for i, chain in zip(earlier, chains, strict=False)]
-    return Placed(stored, chains, [*earlier, None])
+    return PlacedHistory(stored, chains, [*earlier, None])
 
 
 def _message(role: str, text: str) -> Message:

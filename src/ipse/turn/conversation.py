@@ -16,7 +16,7 @@ from ipse.store import injections
 from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
 from ipse.text import hosts
-from ipse.turn import after, placement
+from ipse.turn import placement, recorder
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.callers import Caller
 from ipse.turn.driver import Attempt, Driver
@@ -74,7 +74,7 @@ class Conversation:
     def clean(self, reply_text: str) -> str:
         """Your own model's reply as it may be shown: without its reasoning or ipse's notes."""
         reply = inputs.text(reply_text, "reply_text", may_be_empty=True)
-        return cleaned(reply, after.last_added(self._chat))[0]
+        return cleaned(reply, recorder.last_added(self._chat))[0]
 
     def observe(
         self,
@@ -99,7 +99,7 @@ class Conversation:
         )
         if not (said.strip() or reply.strip() or observed.tool_calls):
             raise InputError("There is nothing to observe; give a message, a reply or tool calls.")
-        self._reading = reading = after.record(self._chat, observed)
+        self._reading = reading = recorder.record(self._chat, observed)
         return reading
 
     @cached_property

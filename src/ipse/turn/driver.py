@@ -25,10 +25,10 @@ from ipse.note import Kind, Note
 from ipse.store import conversations, injections, turns
 from ipse.store.turns import Turn
 from ipse.text import tokens
-from ipse.turn import after, before, placement
+from ipse.turn import composer, placement, recorder
 from ipse.turn.active_chat import ActiveChat
-from ipse.turn.before import Request
 from ipse.turn.callers import Caller
+from ipse.turn.composer import Request
 from ipse.turn.reply_text import NOTHING_LEFT, cleaned
 from ipse.wire.reply import Reply
 
@@ -39,7 +39,7 @@ _ANSWER_THE_USER = Note(Kind.CORRECTION, "Answer the user's message.", corrector
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRequest:
     """A request, with its conversation, its newest exchange and the window that it was made for.
 
     It `is_known` if any message of its history has been sent before.
@@ -62,7 +62,7 @@ class Attempt:
     fallback: str | None = None
     notes: list[Note] = field(default_factory=list)
     largest_window: float = math.inf
-    prepared: Prepared | None = None
+    prepared: PreparedRequest | None = None
     reply: Reply | None = None
     error: Exception | None = None
     response: Any = None
@@ -132,11 +132,11 @@ class Driver:
             agent, caller, self._messages, tokens.estimate(tools), keep=self._is_turn
         )
         with where as (chat, placed):
-            request = before.compose(chat, placed, size, attempt.notes, with_notes=with_notes)
+            request = composer.compose(chat, placed, size, attempt.notes, with_notes=with_notes)
             if self._is_turn:
                 request = self._keep(chat, request)
         newest = next(reversed(placed.history.exchanges), None)
-        attempt.prepared = Prepared(chat, request, newest, size, bool(placed.matches))
+        attempt.prepared = PreparedRequest(chat, request, newest, size, bool(placed.matches))
         return request
 
     def record(self, attempt: Attempt, reply: Reply, denials: Sequence[str] = ()) -> Reading | None:
@@ -157,14 +157,14 @@ class Driver:
             said, injection = head.user_text, replace(last, awaiting="continuation")
         elif self.holds and injection.id:
             # Of several tries, this is the one whose notes later requests must repeat.
-            injection = replace(injection, id=before.keep(chat, injection))
+            injection = replace(injection, id=composer.keep(chat, injection))
         if reply.id:
             conversations.set_alias(chat.db, chat.thread, f"response:{reply.id}")
         text = reply.text if reply.text.startswith(prefill) else prefill + reply.text
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls.values()]
         said, text = said[: inputs.MAX_TEXT], text[: inputs.MAX_TEXT]
         turn = Turn(said, text, self._started, reply.model, inputs.tool_calls(calls))
-        return after.record(
+        return recorder.record(
             chat,
             turn,
             injection,
@@ -176,11 +176,11 @@ class Driver:
     def _keep(self, chat: ActiveChat, request: Request) -> Request:
         """Notes wait in the store for a caller's reply. Those of `say` are stored with its turn."""
         if isinstance(self._messages, str) or not request.injection:
-            before.keep_summary(chat, request)
+            composer.keep_summary(chat, request)
             return request
         with chat.transaction(synced=False):
-            before.keep_summary(chat, request)
-            injection = replace(request.injection, id=before.keep(chat, request.injection))
+            composer.keep_summary(chat, request)
+            injection = replace(request.injection, id=composer.keep(chat, request.injection))
             if self._caller.session:
                 conversations.set_alias(chat.db, chat.thread, f"session:{self._caller.session}")
         return replace(request, injection=injection)

@@ -3,12 +3,12 @@
 from ipse.context import pinned
 from ipse.note import Kind, Note
 from ipse.store import turns
-from ipse.turn import before
+from ipse.turn import composer
 from ipse.turn.conversation import Conversation
 
 
 class InteractiveConversation(Conversation):
-    def preview(self, said: str) -> tuple[before.Request, int]:
+    def preview(self, said: str) -> tuple[composer.Request, int]:
         """What `say` would send, and for what size of window."""
         own = self._own_model
         return own.preview(said), own.window(own.model)

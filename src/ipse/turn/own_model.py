@@ -11,8 +11,8 @@ from ipse.models.chat import ChatModel
 from ipse.models.embedded import EmbeddedModel
 from ipse.note import Note
 from ipse.text.reasoning import ReasoningFilter
-from ipse.turn.before import Request
 from ipse.turn.callers import Caller
+from ipse.turn.composer import Request
 from ipse.turn.driver import Attempt, Driver
 from ipse.turn.reply_text import cleaned
 from ipse.wire.reply import Reply

@@ -7,7 +7,7 @@ from ipse import affect, persona
 from ipse.affect.appraisal import FELT_VALENCE
 from ipse.affect.feelings import Feelings
 from ipse.agent.identity import Identity
-from ipse.context import history, present
+from ipse.context import already_sent, history
 from ipse.context.history import Exchange, History
 from ipse.context.notes import ANSWER_IN
 from ipse.memory.cognition.lexicon import FIRST_PERSON
@@ -53,7 +53,7 @@ def of_card(document: Document, given: History) -> list[Note]:
     wanted = {document.post_history: Kind.GUIDANCE} | wanted
     return [
         Note(wanted[text], text, "a part of the card")
-        for text in present.absent(list(filter(None, wanted)), sent)
+        for text in already_sent.absent(list(filter(None, wanted)), sent)
     ]
 
 

@@ -18,11 +18,11 @@ from ipse.store.conversations import Thread
 from ipse.store.turns import Turn
 from ipse.text.reasoning import without_reasoning
 from ipse.text.secrets import redact
-from ipse.turn import after, before, recognition
+from ipse.turn import composer, recognition, recorder
 from ipse.turn.active_chat import ActiveChat
-from ipse.turn.alignment import Placed, align, place_stored
+from ipse.turn.alignment import PlacedHistory, align, place_stored
 from ipse.turn.callers import Caller
-from ipse.turn.recognition import Found
+from ipse.turn.recognition import FoundThread
 
 # A whole history from the caller, or only the next message of the stored one.
 Messages = Sequence[Any] | str
@@ -41,7 +41,7 @@ def resumed(agent: Agent, thread: Thread) -> ActiveChat:
 @contextmanager
 def place(
     agent: Agent, caller: Caller, messages: Messages, overhead: int = 0, *, keep: bool
-) -> Iterator[tuple[ActiveChat, Placed]]:
+) -> Iterator[tuple[ActiveChat, PlacedHistory]]:
     """With `keep`, what the history shows of branches and edits is stored.
 
     Recognising a conversation and storing its next message must be one step for each user, so
@@ -58,7 +58,11 @@ def place(
     # Strangers who name their conversations need no recognising, so need not wait for each other.
     user = recognition.named(chat.thread, chat.thread.id).user
     with nullcontext() if is_named else agent.db.lock("relay", agent.id, user):
-        found = Found(chat.thread) if is_named else _conversation(agent, caller, chat.thread, given)
+        found = (
+            FoundThread(chat.thread)
+            if is_named
+            else _conversation(agent, caller, chat.thread, given)
+        )
         chat = ActiveChat(agent, found.thread)
         placed = _refreshed(chat, found) or _aligned(chat, caller, given)
         if keep and found.branches:
@@ -68,21 +72,21 @@ def place(
         yield chat, placed
 
 
-def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) -> Found:
+def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) -> FoundThread:
     if caller.follows:
         known = transcript.of_response(agent, caller.follows)
         if known and recognition.named(like, known.id) == known:
-            return Found(known)
+            return FoundThread(known)
     if not caller.conversation:
         return recognition.recognise(agent.db, like, given, may_repeat=caller.is_chat_client)
     thread = recognition.named(like, caller.conversation)
     if conversations.stored_scope(agent.db, thread) in (None, thread.scope):
-        return Found(thread)
+        return FoundThread(thread)
     # A client's id in another scope is another conversation.
-    return Found(replace(thread, id=f"{thread.id} in {thread.scope or 'no scope'}"))
+    return FoundThread(replace(thread, id=f"{thread.id} in {thread.scope or 'no scope'}"))
 
 
-def _refreshed(chat: ActiveChat, found: Found) -> Placed | None:
+def _refreshed(chat: ActiveChat, found: FoundThread) -> PlacedHistory | None:
     """Only now is it known whose memory a stranger's is, and refreshing it can withdraw notes."""
     if chat.thread.speaker.role != "stranger":
         return found.placed
@@ -93,24 +97,24 @@ def _refreshed(chat: ActiveChat, found: Found) -> Placed | None:
     return replace(placed, earlier=injections.at_chains(chat.db, known, placed.chains))
 
 
-def _aligned(chat: ActiveChat, caller: Caller, given: History) -> Placed:
+def _aligned(chat: ActiveChat, caller: Caller, given: History) -> PlacedHistory:
     placed = align(chat.db, chat.thread, given)
     if not caller.follows or not given.exchanges:
         return placed
     head = turns.head(chat.db, chat.thread) if caller.follows == caller.conversation else None
     seed = f"{caller.follows} {head and head.id} {placed.chains[0]}"
     chains = given.chains(first=injections.digest(seed))
-    return Placed(given, chains, injections.at_chains(chat.db, chat.thread, chains))
+    return PlacedHistory(given, chains, injections.at_chains(chat.db, chat.thread, chains))
 
 
-def _copy_past(chat: ActiveChat, branched: Placed) -> None:
+def _copy_past(chat: ActiveChat, branched: PlacedHistory) -> None:
     """A branch repeats the notes of the turns that it shares, but has no summary of another's."""
     with chat.transaction():
         for earlier in filter(None, branched.earlier[:-1]):
-            before.keep(chat, replace(earlier, awaiting=None))
+            composer.keep(chat, replace(earlier, awaiting=None))
 
 
-def _follow_chosen_reply(chat: ActiveChat, placed: Placed) -> None:
+def _follow_chosen_reply(chat: ActiveChat, placed: PlacedHistory) -> None:
     """The user may have gone back to an earlier draft of the last reply, or rewritten it."""
     injection = placed.earlier[-2] if len(placed.earlier) > 1 else None
     turn = turns.at_chain(chat.db, chat.thread, injection.chain) if injection else None
@@ -122,4 +126,4 @@ def _follow_chosen_reply(chat: ActiveChat, placed: Placed) -> None:
     if chosen not in stored and stored not in chosen and redact(exchange.said) == turn.user_text:
         again = Turn(turn.user_text, chosen, turn.at, turn.model)
         if redact(chosen) != stored:
-            after.record(chat, again, injection, may_replace=True)
+            recorder.record(chat, again, injection, may_replace=True)

@@ -14,7 +14,7 @@ from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
 from ipse.text.reasoning import without_reasoning
-from ipse.turn.alignment import ANCHORS, Placed, align
+from ipse.turn.alignment import ANCHORS, PlacedHistory, align
 
 _CANDIDATES = 8
 # This much of the same talk does not occur in two conversations by chance.
@@ -32,11 +32,11 @@ def named(like: Thread, name: str) -> Thread:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundThread:
     """`placed` is the history's place in `known`: `thread` itself, or one that it branches off."""
 
     thread: Thread
-    placed: Placed | None = None
+    placed: PlacedHistory | None = None
     known: Thread | None = None
 
     @property
@@ -44,10 +44,10 @@ class Found:
         return self.known not in (None, self.thread)
 
 
-def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -> Found:
+def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -> FoundThread:
     """If the caller `may_repeat` a request, a first message can be one that was sent before."""
     natural = given.own_chains
-    found: list[tuple[tuple[bool, bool, int, bool], Thread, Placed]] = []
+    found: list[tuple[tuple[bool, bool, int, bool], Thread, PlacedHistory]] = []
     for thread in _candidates(db, like, given) if may_repeat or given.answered else ():
         placed = align(db, thread, given)
         if not placed.matches or _is_greeting_again(db, thread, placed):
@@ -64,13 +64,13 @@ def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -
             found.append((rank, thread, placed))
     fresh = named(like, uuid.uuid4().hex[:12])
     if not found:
-        return Found(fresh)
+        return FoundThread(fresh)
     best, thread, placed = max(found, key=lambda each: each[0])
     is_tied = sum(rank == best for rank, _, _ in found) > 1
     if is_tied and like.speaker.role == "stranger" and placed.chains != natural:
-        return Found(fresh)
+        return FoundThread(fresh)
     goes_on = best[0]
-    return Found(thread if goes_on else fresh, placed, thread)
+    return FoundThread(thread if goes_on else fresh, placed, thread)
 
 
 def _candidates(db: Database, like: Thread, given: History) -> list[Thread]:
@@ -91,7 +91,7 @@ def _candidates(db: Database, like: Thread, given: History) -> list[Thread]:
     return list(dict.fromkeys([*exact, *alike]))
 
 
-def _is_telling(placed: Placed) -> bool:
+def _is_telling(placed: PlacedHistory) -> bool:
     """A wrong guess gives one stranger another's memories, so a few short words will not do."""
     if placed.matches > 2 or placed.matches == len(placed.earlier) - 1 == 2:
         return True
@@ -100,13 +100,13 @@ def _is_telling(placed: Placed) -> bool:
     return sum(map(len, known)) >= _TELLING
 
 
-def _is_greeting_again(db: Database, thread: Thread, placed: Placed) -> bool:
+def _is_greeting_again(db: Database, thread: Thread, placed: PlacedHistory) -> bool:
     first, *rest = placed.history.exchanges
     turn = None if rest or first.messages[1:] else turns.at_chain(db, thread, placed.chains[0])
     return bool(turn and time.time() - turn.at.timestamp() > _SITTING_SECONDS)
 
 
-def _got_same_reply(db: Database, thread: Thread, placed: Placed, place: int) -> bool:
+def _got_same_reply(db: Database, thread: Thread, placed: PlacedHistory, place: int) -> bool:
     turn = turns.at_chain(db, thread, placed.chains[place])
     reply = without_reasoning(history.final_reply(placed.history.exchanges[place]))
     return bool(turn and turn.reply_text.strip() == reply.strip())

@@ -3,11 +3,11 @@
 from urllib.parse import urlsplit
 
 from ipse.archive.conversion import losses
-from ipse.archive.conversion.original import Converted, Original, json_file
+from ipse.archive.conversion.original import ConvertedFiles, SourcePersona, json_file
 from ipse.errors import InputError
 
 
-def to_a2a(original: Original, url: str | None) -> Converted:
+def to_a2a(original: SourcePersona, url: str | None) -> ConvertedFiles:
     summary = original.summary(300)
     skill = {
         "id": "conversation",
@@ -37,7 +37,9 @@ def to_a2a(original: Original, url: str | None) -> Converted:
     }
     lost += [f"the {label} ({len(each)})" for label, each in counted.items() if each]
     lost += losses.left_behind(original, ("tags", "description", "version"))
-    return Converted({"": json_file(card)}, lost, ["An agent card cannot be opened as a persona."])
+    return ConvertedFiles(
+        {"": json_file(card)}, lost, ["An agent card cannot be opened as a persona."]
+    )
 
 
 def _checked(url: str | None) -> str:

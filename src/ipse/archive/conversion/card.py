@@ -4,29 +4,31 @@ from typing import Any
 
 from ipse import persona
 from ipse.archive.conversion import losses, picture
-from ipse.archive.conversion.original import Converted, Original, json_file
+from ipse.archive.conversion.original import ConvertedFiles, SourcePersona, json_file
 from ipse.persona import Document
 from ipse.persona.source import EXAMPLES
 
 _LESSONS = ["the lessons that it has learned, since a card is kept as it was"]
 
 
-def to_card(original: Original) -> Converted:
+def to_card(original: SourcePersona) -> ConvertedFiles:
     card, lost, notes = _card(original)
-    return Converted({"": json_file(card)}, ["the picture"] * bool(original.picture) + lost, notes)
+    return ConvertedFiles(
+        {"": json_file(card)}, ["the picture"] * bool(original.picture) + lost, notes
+    )
 
 
-def to_card_png(original: Original, portrait: bytes | None = None) -> Converted:
+def to_card_png(original: SourcePersona, portrait: bytes | None = None) -> ConvertedFiles:
     if original.picture and not portrait:
-        return Converted({"": original.picture}, _LESSONS * bool(original.lessons))
+        return ConvertedFiles({"": original.picture}, _LESSONS * bool(original.lessons))
     card, lost, notes = _card(original)
     if not portrait:
         notes.append("The picture is one plain colour; give your own with --picture.")
     png = picture.with_card(portrait or picture.plain(original.name), card, original.picture)
-    return Converted({"": png}, lost, notes)
+    return ConvertedFiles({"": png}, lost, notes)
 
 
-def _card(original: Original) -> tuple[dict[str, Any], list[str], list[str]]:
+def _card(original: SourcePersona) -> tuple[dict[str, Any], list[str], list[str]]:
     if original.card:
         return original.card, _LESSONS * bool(original.lessons), []
     document, wanted = original.document, original.document.persona
@@ -67,7 +69,7 @@ def _text_and_samples(document: Document) -> tuple[str, tuple[str, ...]]:
     return "\n\n".join(filter(None, texts)), samples
 
 
-def _v3(original: Original, description: str, samples: tuple[str, ...]) -> dict[str, Any]:
+def _v3(original: SourcePersona, description: str, samples: tuple[str, ...]) -> dict[str, Any]:
     data = {
         "name": original.name,
         "description": description.strip(),

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from ipse.archive.conversion.original import Original
+from ipse.archive.conversion.original import SourcePersona
 from ipse.persona import Document, HardRule, Persona
 from ipse.persona.parsers import excerpt
 from ipse.persona.rules import hard_rule
@@ -32,7 +32,7 @@ _EXACT = {
 _READ_FROM_TEXT = ("forbidden_phrases", "mannerisms")
 
 
-def left_behind(original: Original, kept: Collection[str] = ()) -> list[str]:
+def left_behind(original: SourcePersona, kept: Collection[str] = ()) -> list[str]:
     """What the source holds beside the persona's text, less the fields that are `kept`."""
     lost = ["the picture"] if original.picture else []
     card = {**original.card, **original.card_fields}
@@ -50,7 +50,7 @@ def left_behind(original: Original, kept: Collection[str] = ()) -> list[str]:
     return lost
 
 
-def unread_files(original: Original) -> list[str]:
+def unread_files(original: SourcePersona) -> list[str]:
     """What a manifest lists that is not part of the persona, such as an avatar."""
     groups = (mapping(original.manifest.get(group)) for group in ("files", "examples"))
     present = {file.lower() for file in original.files}
@@ -112,7 +112,7 @@ def added_rules(before: Document, after: Document) -> list[str]:
     return [f"ipse finds {len(added)} more hard rules in the result, such as {excerpt(added[0])}."]
 
 
-def given_name(original: Original) -> list[str]:
+def given_name(original: SourcePersona) -> list[str]:
     if original.document.persona.name:
         return []
     return [f"This format needs a name and the persona gives none, so it is {original.name}."]

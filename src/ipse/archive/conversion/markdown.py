@@ -7,7 +7,7 @@ from typing import Any
 
 from ipse import persona
 from ipse.archive.conversion import losses
-from ipse.archive.conversion.original import Converted, Original
+from ipse.archive.conversion.original import ConvertedFiles, SourcePersona
 from ipse.persona import Document, HardRule
 from ipse.persona.front_matter import fenced
 from ipse.persona.macros import USER
@@ -24,15 +24,15 @@ _HEADINGS = {
 }
 
 
-def to_markdown(original: Original) -> Converted:
+def to_markdown(original: SourcePersona) -> ConvertedFiles:
     content = with_lessons(soul_md(original), original)
     reopened = persona.parse({FILE: content})
     lost = [*losses.left_behind(original), *losses.differences(original.document, reopened)]
     notes = [*macro_notes(content), *losses.added_rules(original.document, reopened)]
-    return Converted({"": content}, lost, notes)
+    return ConvertedFiles({"": content}, lost, notes)
 
 
-def with_lessons(content: bytes, original: Original) -> bytes:
+def with_lessons(content: bytes, original: SourcePersona) -> bytes:
     return content.rstrip() + original.lessons.encode() if original.lessons else content
 
 
@@ -42,7 +42,7 @@ def macro_notes(content: bytes) -> list[str]:
     return [f"The text holds {USER}, which ipse fills in and other readers of SOUL.md may not."]
 
 
-def soul_md(original: Original) -> bytes:
+def soul_md(original: SourcePersona) -> bytes:
     document, wanted = original.document, original.document.persona
     if document.format == "markdown":
         [(file, data)] = original.files.items()

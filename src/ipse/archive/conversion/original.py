@@ -19,7 +19,7 @@ from ipse.persona.workspace import MANIFEST
 
 
 @dataclass
-class Converted:
+class ConvertedFiles:
     """`files` are by their path in a folder; a lone file is under "". `lost` is what did not come
     along, and `notes` whatever else the owner should know."""
 
@@ -29,7 +29,7 @@ class Converted:
 
 
 @dataclass(frozen=True)
-class Original:
+class SourcePersona:
     """`handle` stands in where a format needs a name and the persona gives none."""
 
     files: Mapping[str, bytes]
@@ -38,7 +38,7 @@ class Original:
     lessons: str = ""
 
     @classmethod
-    def of(cls, files: Mapping[str, bytes], handle: str, version: int) -> "Original":
+    def of(cls, files: Mapping[str, bytes], handle: str, version: int) -> "SourcePersona":
         """Read a version's files. Its lessons join the text, as no other app reads their file."""
         if len(files) == 1 or persona.LESSONS not in files:
             return cls(files, handle, version)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ipse import persona
 from ipse.archive.conversion import losses, markdown
-from ipse.archive.conversion.original import Converted, Original, json_file
+from ipse.archive.conversion.original import ConvertedFiles, SourcePersona, json_file
 from ipse.persona.parsers import decode
 from ipse.persona.source import mapping
 from ipse.persona.workspace import MANIFEST, PERSONA_FILES
@@ -15,7 +15,7 @@ _MOST_TAGS = 10
 _NO_LICENCE = "NOASSERTION"
 
 
-def to_soulspec(original: Original) -> Converted:
+def to_soulspec(original: SourcePersona) -> ConvertedFiles:
     files = _markdown_files(original)
     manifest = _manifest(original, files)
     soul = manifest["files"]["soul"]
@@ -32,10 +32,10 @@ def to_soulspec(original: Original) -> Converted:
     notes += losses.added_rules(original.document, reopened)
     if manifest["license"] == _NO_LICENCE:
         notes.append("Before publishing, set license, author and category in soul.json.")
-    return Converted(files, lost, notes)
+    return ConvertedFiles(files, lost, notes)
 
 
-def _markdown_files(original: Original) -> dict[str, bytes]:
+def _markdown_files(original: SourcePersona) -> dict[str, bytes]:
     if not original.is_folder:
         return {markdown.FILE: markdown.soul_md(original)}
     files = {
@@ -48,13 +48,13 @@ def _markdown_files(original: Original) -> dict[str, bytes]:
     return files
 
 
-def _soul_file(original: Original, files: dict[str, bytes]) -> str | None:
+def _soul_file(original: SourcePersona, files: dict[str, bytes]) -> str | None:
     listed = mapping(original.manifest.get("files")).get("soul") or original.manifest.get("soul")
     spelled = {file.lower(): file for file in files}
     return spelled.get(losses.plain_path(str(listed))) or spelled.get("soul.md")
 
 
-def _manifest(original: Original, files: dict[str, bytes]) -> dict[str, Any]:
+def _manifest(original: SourcePersona, files: dict[str, bytes]) -> dict[str, Any]:
     """The manifest, with every required field. An existing one keeps its values."""
     manifest: dict[str, Any] = {
         "specVersion": "0.5",

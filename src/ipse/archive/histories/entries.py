@@ -28,14 +28,14 @@ _SCALAR = re.compile(r'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Member:
+class ExportFile:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExportEntry:
     """`fault` says why there is no `value`. `read` is how many bytes of the file are done."""
 
     place: str
@@ -49,7 +49,7 @@ class _UnreadableRest(Exception):
 
 
 @contextmanager
-def members(path: Path) -> Iterator[list[Member]]:
+def members(path: Path) -> Iterator[list[ExportFile]]:
     """The file itself, or the files of conversations in a folder or a zip."""
     if path.is_dir():
         files = [file for file in sorted(path.rglob("*")) if _WANTED.search(file.as_posix())]
@@ -74,11 +74,11 @@ def members(path: Path) -> Iterator[list[Member]]:
             raise InputError(
                 f"{path} unpacks to over {_MAX_UNPACKED // 10**9} GB; give it in parts."
             )
-        found = [Member(i.filename, i.file_size, partial(archive.open, i)) for i in inside]
+        found = [ExportFile(i.filename, i.file_size, partial(archive.open, i)) for i in inside]
         yield _some(path, sorted(found, key=lambda member: member.name))
 
 
-def entries(member: Member) -> Iterator[Entry]:
+def entries(member: ExportFile) -> Iterator[ExportEntry]:
     """The elements of an array, the lines of JSON Lines, or the one object that the file holds."""
     number = 0
     try:
@@ -90,17 +90,17 @@ def entries(member: Member) -> Iterator[Entry]:
             for number, text in enumerate(_texts(io.TextIOWrapper(raw, codec, "replace")), 1):
                 yield _entry(f"{member.name}, entry {number}", text, raw.tell())
     except _UnreadableRest as error:
-        yield Entry(f"{member.name}, from entry {number + 1} on", fault=str(error))
+        yield ExportEntry(f"{member.name}, from entry {number + 1} on", fault=str(error))
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         fault = f"the zip is damaged ({one_line(str(error))[:80]}); download it again"
-        yield Entry(f"{member.name}, from entry {number + 1} on", fault=fault)
+        yield ExportEntry(f"{member.name}, from entry {number + 1} on", fault=fault)
 
 
-def _entry(place: str, text: str, read: int) -> Entry:
+def _entry(place: str, text: str, read: int) -> ExportEntry:
     try:
-        return Entry(place, json.loads(text, strict=False), read=read)
+        return ExportEntry(place, json.loads(text, strict=False), read=read)
     except (ValueError, RecursionError):
-        return Entry(place, fault="it is not valid JSON", read=read)
+        return ExportEntry(place, fault="it is not valid JSON", read=read)
 
 
 def _texts(file: TextIO) -> Iterator[str]:
@@ -167,11 +167,11 @@ def _within_limit(text: str) -> str:
     return text
 
 
-def _on_disk(file: Path) -> Member:
-    return Member(file.name, file.stat().st_size, lambda: file.open("rb"))
+def _on_disk(file: Path) -> ExportFile:
+    return ExportFile(file.name, file.stat().st_size, lambda: file.open("rb"))
 
 
-def _some(path: Path, found: list[Member]) -> list[Member]:
+def _some(path: Path, found: list[ExportFile]) -> list[ExportFile]:
     if not found:
         raise InputError(
             f"{path} holds no conversations.json and no .jsonl chat; name the file itself, and"

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from ipse.archive.histories.dates import moment
-from ipse.archive.histories.entries import Entry
+from ipse.archive.histories.entries import ExportEntry
 from ipse.drift.logs import read_message
 from ipse.errors import InputError
 from ipse.persona.source import items, mapping
@@ -21,7 +21,7 @@ _WRAPPERS = ("results", "memories", "conversations")
 
 
 @dataclass(frozen=True)
-class Message:
+class ForeignMessage:
     id: str
     by_user: bool
     text: str
@@ -33,14 +33,14 @@ class Chat:
     """A conversation. `is_story` marks role-play, and `is_own` that this agent gave every reply."""
 
     id: str
-    messages: list[Message]
+    messages: list[ForeignMessage]
     at: datetime | None
     is_story: bool = False
     is_own: bool = False
 
 
 @dataclass(frozen=True)
-class Note:
+class ForeignMemory:
     """One of mem0's memories."""
 
     id: str
@@ -50,9 +50,9 @@ class Note:
     at: datetime | None
 
 
-def parsed(entries: Iterable[Entry], name: str | None) -> Iterator[Entry]:
+def parsed(entries: Iterable[ExportEntry], name: str | None) -> Iterator[ExportEntry]:
     """The entries of one file, each now a Chat, a Note or a fault. `name` is the agent's."""
-    tavern: list[Entry] = []
+    tavern: list[ExportEntry] = []
     for entry in (inner for outer in entries for inner in _unwrapped(outer)):
         row = mapping(entry.value)
         try:
@@ -78,7 +78,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def _unwrapped(entry: Entry) -> Iterator[Entry]:
+def _unwrapped(entry: ExportEntry) -> Iterator[ExportEntry]:
     row = mapping(entry.value)
     inside = next((row[key] for key in _WRAPPERS if isinstance(row.get(key), list)), None)
     if inside is None:
@@ -109,7 +109,7 @@ def _chatgpt(row: dict[str, Any]) -> Chat:
             # A part that is no string is a picture, or speech with its transcription.
             parts = (mapping(part).get("text", part) for part in items(content.get("parts")))
             text = _MARKERS.sub("", _joined(parts))
-            messages.append(Message(key, role == "user", text, moment(times[key])))
+            messages.append(ForeignMessage(key, role == "user", text, moment(times[key])))
     own_id = (
         row.get("conversation_id")
         or row.get("id")
@@ -138,7 +138,7 @@ def _claude(row: dict[str, Any]) -> Chat:
         text = _joined(shown if blocks else [message.get("text")])
         if (sender := message.get("sender")) in ("human", "user", "assistant"):
             at = moment(message.get("created_at"))
-            messages.append(Message(key, sender != "assistant", text, at))
+            messages.append(ForeignMessage(key, sender != "assistant", text, at))
     own_id = row.get("uuid") or digest(row.get("name"), row.get("created_at"))
     return Chat(f"claude-{own_id}", messages, moment(row.get("created_at")))
 
@@ -157,7 +157,7 @@ def _branch(parents: dict[str, Any], last: object, times: dict[str, Any]) -> lis
     return list(reversed(path))
 
 
-def _mem0(row: dict[str, Any]) -> Note | None:
+def _mem0(row: dict[str, Any]) -> ForeignMemory | None:
     """A memory of mem0's, or None if it has expired."""
     if not isinstance(text := row["memory"], str) or not text.strip():
         raise InputError("its memory is not text")
@@ -166,7 +166,7 @@ def _mem0(row: dict[str, Any]) -> Note | None:
         raise InputError("its user_id is not text")
     if (until := moment(row.get("expiration_date"))) and until.date() < datetime.now().date():
         return None
-    return Note(
+    return ForeignMemory(
         id=str(row.get("id") or digest(text)),
         text=text,
         user=None if user is None else str(user),
@@ -190,7 +190,7 @@ def _sillytavern(rows: list[dict[str, Any]], name: str | None) -> Chat:
             seen[key] += 1
             text = f"{speaker}: {text}" if role != "user" and len(cast) > 1 else text
             at = moment(row.get("send_date"))
-            messages.append(Message(f"{key}-{seen[key]}", role == "user", text, at))
+            messages.append(ForeignMessage(f"{key}-{seen[key]}", role == "user", text, at))
     # The greeting can be swiped or edited later, and is the same in every chat.
     opening = next((m for m in messages if m.by_user), messages[0] if messages else None)
     own_id = digest(opening.id, opening.text) if opening else ""

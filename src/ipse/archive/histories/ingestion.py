@@ -13,7 +13,7 @@ from ipse import inputs
 from ipse.agent.agent import Agent
 from ipse.agent.job_queue import JobKind, Step
 from ipse.archive.histories import entries, formats
-from ipse.archive.histories.formats import Chat, Message, Note, digest
+from ipse.archive.histories.formats import Chat, ForeignMemory, ForeignMessage, digest
 from ipse.archive.records.kinds import UNREAD
 from ipse.errors import InputError
 from ipse.memory import fact_store, forget
@@ -25,7 +25,7 @@ from ipse.store.memories import Namespace
 from ipse.store.turns import Turn
 from ipse.text import hosts
 from ipse.text.reasoning import without_reasoning
-from ipse.turn import after
+from ipse.turn import recorder
 
 # Given a step's name, and how much of it is done out of how much.
 Progress = Callable[[str, int, int], None]
@@ -89,7 +89,7 @@ def ingest(agent: Agent, path: Path, options: IngestOptions, progress: Progress)
 
 
 def _store(
-    agent: Agent, value: Chat | Note | None, options: IngestOptions, report: IngestReport
+    agent: Agent, value: Chat | ForeignMemory | None, options: IngestOptions, report: IngestReport
 ) -> None:
     if isinstance(value, Chat):
         _store_chat(agent, value, options, report)
@@ -99,7 +99,9 @@ def _store(
         report.left_out += 1
 
 
-def _store_note(agent: Agent, note: Note, options: IngestOptions, report: IngestReport) -> None:
+def _store_note(
+    agent: Agent, note: ForeignMemory, options: IngestOptions, report: IngestReport
+) -> None:
     holder = options.speaker
     if note.user is not None and options.from_user is None:
         holder = Speaker("user", inputs.identifier(note.user, "its user_id"), holder.scope)
@@ -131,7 +133,7 @@ def _store_chat(agent: Agent, chat: Chat, options: IngestOptions, report: Ingest
             if (ingested.note(db, agent.id, key) or options.again) and not stored:
                 # Nothing is measured: these replies say nothing about this agent's voice.
                 turn = replace(
-                    after.redacted(turn),
+                    recorder.redacted(turn),
                     client_id=ids[chat.is_own],
                     parent_id=parent,
                     reading=UNREAD | {"said": injections.digest(turn.user_text)},
@@ -153,7 +155,7 @@ def _store_chat(agent: Agent, chat: Chat, options: IngestOptions, report: Ingest
 
 def _turns(chat: Chat) -> Iterator[tuple[str, Turn]]:
     """Each message of the user with the replies that follow it, and the id of its first message."""
-    groups: list[list[Message]] = []
+    groups: list[list[ForeignMessage]] = []
     for message in chat.messages:
         if message.by_user or not groups:
             groups.append([])

@@ -9,14 +9,14 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from ipse import inputs, persona
-from ipse.affect import Mood, Relationship
+from ipse.affect import BondState, Mood
 from ipse.agent.registry import handle_for
 from ipse.archive.container import json_text, names, signature
 from ipse.archive.container.reader import Archive
 from ipse.archive.layouts import entries, times, views
 from ipse.archive.records import shapes
 from ipse.archive.records.fields import stored_user
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.errors import PersonaError
 from ipse.persona import Ocean
 from ipse.persona.parsers import tidy
@@ -57,7 +57,7 @@ def identify(archive: Archive) -> SoulRecord:
     return SoulRecord(soul_id, handle_for(_name(archive)), None, None, born)
 
 
-def load(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
+def load(db: Database, soul_id: str, archive: Archive, report: ImportReport) -> None:
     soul = archive.document(names.SOUL)
     core = archive.document(views.CORE) or mapping(soul.get("core_memory"))
     try:
@@ -130,7 +130,9 @@ def _persona(archive: Archive, soul: dict[str, Any], core: dict[str, Any]) -> st
     return "\n\n".join(filter(None, [head.rstrip(), own_words, *more])) + "\n"
 
 
-def _memories(db: Database, soul_id: str, archive: Archive, report: Report) -> Iterator[Record]:
+def _memories(
+    db: Database, soul_id: str, archive: Archive, report: ImportReport
+) -> Iterator[Record]:
     for member, layer, number, entry, is_strict in _entries(archive):
         stored = None
         with report.entry(member, number):
@@ -180,7 +182,7 @@ def _of_paper(archive: Archive, member: str) -> Iterator[tuple[int, Any]]:
             archive.unread.add(member)
 
 
-def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> None:
+def _add_bonds(db: Database, soul_id: str, archive: Archive, report: ImportReport) -> None:
     """Store each user's bond. soul-protocol's one mood and its default bond go to the owner."""
     if names.SOUL in archive:
         member, soul = names.SOUL, archive.document(names.SOUL)
@@ -195,7 +197,7 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
             stated = given if isinstance(given, dict) else {"strength": given}
             bond = _bond({"bond_strength": stated.get("strength", 50.0)} | stated)
             mood = state.get("mood") if user == views.WRITTEN_OWNER else None
-            relationship = Relationship(
+            relationship = BondState(
                 mood=mood if mood and mood in get_args(Mood) else "neutral",
                 bond=bond["bond_strength"],
                 exchanges=bond["interaction_count"],
@@ -204,7 +206,7 @@ def _add_bonds(db: Database, soul_id: str, archive: Archive, report: Report) -> 
             report.counts["relationships"] += 1
 
 
-def _add_human(db: Database, soul_id: str, human: str, report: Report) -> None:
+def _add_human(db: Database, soul_id: str, human: str, report: ImportReport) -> None:
     """Store each sentence for the one user whom it names, or else for the owner."""
     users = {user.casefold(): user for user in souls.users(db, soul_id)}
     for note in sentences(human):

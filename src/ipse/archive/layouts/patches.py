@@ -11,7 +11,7 @@ from typing import Any
 
 from ipse.archive.container import json_text
 from ipse.store import archive_kept
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.archive_kept import Kind
 from ipse.store.database import Database
 
@@ -48,7 +48,7 @@ def keep(db: Database, soul_id: str, ours: dict[str, Any], theirs: dict[str, Any
         archive_kept.keep(db, soul_id, kind, _NAME, json_text.compact(listed))
 
 
-def apply(db: Database, part: Part, documents: dict[str, Any]) -> None:
+def apply(db: Database, part: SoulPart, documents: dict[str, Any]) -> None:
     kinds: list[Kind] = ["agent patch", "patch"] if part.is_whole else ["agent patch"]
     for kind in kinds:
         changes = json.loads(archive_kept.content(db, part.soul_id, kind, _NAME) or "[]")

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from ipse.affect import Relationship, skill_level
+from ipse.affect import BondState, skill_level
 from ipse.agent.identity import read_version
 from ipse.agent.registry import handle_for
 from ipse.archive.container import names
@@ -15,7 +15,7 @@ from ipse.persona import Document
 from ipse.speaker import OWNER
 from ipse.store import archive as store
 from ipse.store import souls
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.database import Database
 
 CORE, PERSONALITY, STATE, DNA = "memory/core.json", "personality.json", "state.json", "dna.md"
@@ -25,18 +25,17 @@ MODES = {"off": "disabled", "supervised": "supervised", "autonomous": "autonomou
 _EPISODES, _FACTS = 10_000, 1_000
 
 
-def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dict[str, Any]]:
+def documents(db: Database, part: SoulPart, layers: dict[str, int]) -> dict[str, dict[str, Any]]:
     """Each document by its member's name. `layers` counts the memories in each layer."""
     record, document = souls.get(db, part.soul_id), current(db, part)
     persona, born = document.persona, times.written(record.created_at)
     name = persona.name or record.handle
     did = f"did:soul:{handle_for(name)}-{archive_id(part)[:6]}"
     states = {
-        each["user"]: Relationship(**each["state"])
-        for each in _records(db, part, kinds.RELATIONSHIPS)
+        each["user"]: BondState(**each["state"]) for each in _records(db, part, kinds.RELATIONSHIPS)
     }
     bonds = {user: _bond(user, state, born) for user, state in states.items()}
-    own = states.get(WRITTEN_OWNER, Relationship())
+    own = states.get(WRITTEN_OWNER, BondState())
     state = {"mood": own.mood, "energy": own.energy, "social_battery": own.social_battery}
     core = {"persona": text_of(document), "human": ""}
     evolution = _evolution(db, part)
@@ -90,7 +89,7 @@ def documents(db: Database, part: Part, layers: dict[str, int]) -> dict[str, dic
     }
 
 
-def current(db: Database, part: Part) -> Document:
+def current(db: Database, part: SoulPart) -> Document:
     return read_version(db, souls.versions(db, part.soul_id)[-1])
 
 
@@ -98,11 +97,11 @@ def text_of(document: Document) -> str:
     return "\n\n".join(section.text for section in document.sections)
 
 
-def _records(db: Database, part: Part, kind: kinds.Kind) -> list[dict[str, Any]]:
+def _records(db: Database, part: SoulPart, kind: kinds.RecordKind) -> list[dict[str, Any]]:
     return [kind.fields.written(row) for row in store.rows(db, part, kind.table)]
 
 
-def _latest_moments(db: Database, part: Part) -> list[dict[str, Any]]:
+def _latest_moments(db: Database, part: SoulPart) -> list[dict[str, Any]]:
     latest = {(row["user_id"], row["scope"]): row for row in store.rows(db, part, "moments")}
     return [kinds.MOMENTS.fields.written(row) for row in latest.values()]
 
@@ -111,7 +110,7 @@ def _room(used: int, cap: int) -> int:
     return cap * (used // cap + 1) if used < cap else 2 * used
 
 
-def _bond(user: str, state: Relationship, born: str) -> dict[str, Any]:
+def _bond(user: str, state: BondState, born: str) -> dict[str, Any]:
     return {
         "bonded_to": user,
         "bonded_at": born,
@@ -120,7 +119,7 @@ def _bond(user: str, state: Relationship, born: str) -> dict[str, Any]:
     }
 
 
-def _evolution(db: Database, part: Part) -> dict[str, Any]:
+def _evolution(db: Database, part: SoulPart) -> dict[str, Any]:
     """The decided proposals. soul-protocol would apply a pending one to a trait of its own."""
     mode = souls.settings(db, part.soul_id).get("evolution", "supervised")
     history = [

@@ -12,7 +12,7 @@ from ipse.archive.container.reader import Archive
 from ipse.archive.container.writer import Writer
 from ipse.archive.records import rows, shapes
 from ipse.archive.records.fields import Field, Fields, merged, nullable
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.errors import InputError, PersonaError
 from ipse.models.embedder import NONE
 from ipse.models.encoder import DEFAULT_ENCODER
@@ -22,7 +22,7 @@ from ipse.persona.parsers import excerpt
 from ipse.speaker import EVERYONE
 from ipse.store import archive as store
 from ipse.store import souls
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.database import Database
 
 _FILES = "ipse/persona/"
@@ -65,14 +65,14 @@ def is_portable(name: str, value: Any) -> bool:
     return name in _PORTABLE or (name, value) in _HARMLESS
 
 
-def archive_id(part: Part) -> str:
+def archive_id(part: SoulPart) -> str:
     """The agent's id in an archive. A part has its own, so that it cannot replace the whole."""
     if part.user is None:
         return part.soul_id
     return hashlib.sha256(f"{part.soul_id}\n{part.user}".encode()).hexdigest()[:32]
 
 
-def write(db: Database, part: Part, writer: Writer, report: Report) -> None:
+def write(db: Database, part: SoulPart, writer: Writer, report: ImportReport) -> None:
     unknown = rows.kept_fields(db, part, "agent")
     versions = []
     for version in souls.versions(db, part.soul_id):
@@ -110,7 +110,7 @@ def read(archive: Archive) -> tuple[dict[str, Any], dict[str, Any]]:
         raise archive.damaged(f"{names.AGENT}: {error}") from None
 
 
-def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
+def load(db: Database, soul_id: str, archive: Archive, report: ImportReport) -> int:
     """Store the settings and the persona versions, and return the number of versions."""
     given, own = read(archive)
     if held_back := _apply_settings(db, soul_id, given["settings"], report):
@@ -133,7 +133,7 @@ def load(db: Database, soul_id: str, archive: Archive, report: Report) -> int:
 
 
 def _apply_settings(
-    db: Database, soul_id: str, given: Mapping[str, Any], report: Report
+    db: Database, soul_id: str, given: Mapping[str, Any], report: ImportReport
 ) -> dict[str, Any]:
     """Store the settings that are safe to obey, and return the others."""
     held_back = {}

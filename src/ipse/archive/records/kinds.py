@@ -6,7 +6,7 @@ This is the format: a field may be added with a default, and none may change its
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ipse.affect import Moment, Relationship
+from ipse.affect import BondState, Moment
 from ipse.archive.records import shapes
 from ipse.archive.records.fields import (
     Field,
@@ -28,7 +28,7 @@ VERSIONS = "persona_versions"
 
 
 @dataclass(frozen=True)
-class Kind:
+class RecordKind:
     """`key` names the columns by which a row is known again, to be given its unknown fields."""
 
     title: str
@@ -91,7 +91,7 @@ _measured_reply = record(
     }
 )
 _relationship = shapes.like(
-    Relationship,
+    BondState,
     energy=_level,
     social_battery=_level,
     bond=_level,
@@ -102,7 +102,7 @@ _relationship = shapes.like(
     mood_valence=shapes.number(-1, 1),
 )
 
-CONVERSATIONS = Kind(
+CONVERSATIONS = RecordKind(
     "conversations",
     "conversations",
     ("key",),
@@ -115,7 +115,7 @@ CONVERSATIONS = Kind(
         updated_at=_at,
     ),
 )
-TURNS = Kind(
+TURNS = RecordKind(
     "turns",
     "turns",
     ("id",),
@@ -136,10 +136,10 @@ TURNS = Kind(
         reading=nested(_reading, UNREAD),
     ),
 )
-RELATIONSHIPS = Kind(
+RELATIONSHIPS = RecordKind(
     "relationships", "relationships", ("user_id",), Fields(user=user(), state=nested(_relationship))
 )
-MOMENTS = Kind(
+MOMENTS = RecordKind(
     "moments",
     "moments",
     ("user_id", "scope", "at", "turn_id"),
@@ -154,7 +154,7 @@ MOMENTS = Kind(
         words=Field(text, ""),
     ),
 )
-VOICE = Kind(
+VOICE = RecordKind(
     "voice",
     "voice_samples",
     ("measurements",),
@@ -163,7 +163,7 @@ VOICE = Kind(
         measurements=nested(record({"reply": _measured_reply, "language": optional(text)})),
     ),
 )
-PROPOSALS = Kind(
+PROPOSALS = RecordKind(
     "proposals",
     "proposals",
     ("id",),
@@ -189,7 +189,7 @@ PROPOSALS = Kind(
 
 KINDS = (
     CONVERSATIONS,
-    Kind(
+    RecordKind(
         "injections",
         "injections",
         ("id",),
@@ -209,7 +209,7 @@ KINDS = (
         ),
     ),
     TURNS,
-    Kind(
+    RecordKind(
         "summaries",
         "summaries",
         ("conversation", "chain", "is_draft"),
@@ -222,29 +222,29 @@ KINDS = (
             signals=nested(shapes.map_of(_texts), {}),
         ),
     ),
-    Kind(
+    RecordKind(
         "sent_summaries",
         "summary_blocks",
         ("conversation", "digest"),
         Fields(**_OF_CONVERSATION, chain=Field(text), digest=Field(text)),
     ),
-    Kind(
+    RecordKind(
         "sent_personas",
         "pinned_texts",
         ("length", "digest"),
         Fields(length=Field(count), digest=Field(text)),
     ),
-    Kind("aliases", "aliases", ("alias",), Fields(**_OF_CONVERSATION, alias=Field(text))),
+    RecordKind("aliases", "aliases", ("alias",), Fields(**_OF_CONVERSATION, alias=Field(text))),
     RELATIONSHIPS,
     MOMENTS,
-    Kind(
+    RecordKind(
         "skills",
         "skill_uses",
         ("user_id", "turn_id", "skill"),
         Fields(user=user(), turn=_turn, skill=Field(name)),
     ),
     VOICE,
-    Kind(
+    RecordKind(
         "verdicts",
         "probes",
         ("id",),
@@ -258,7 +258,7 @@ KINDS = (
             at=_at,
         ),
     ),
-    Kind(
+    RecordKind(
         "fidelity",
         "fidelity_results",
         ("id",),
@@ -273,7 +273,7 @@ KINDS = (
         ),
     ),
     PROPOSALS,
-    Kind(
+    RecordKind(
         "signals",
         "reflection_signals",
         ("id",),
@@ -287,13 +287,13 @@ KINDS = (
             proposal=nullable(name, "proposal_id"),
         ),
     ),
-    Kind(
+    RecordKind(
         "owner_notes",
         "imported_notes",
         ("digest",),
         Fields(digest=Field(text), memory=Field(name, column="memory_id")),
     ),
-    Kind(
+    RecordKind(
         "jobs",
         "jobs",
         ("kind", "turn_id"),
@@ -304,7 +304,7 @@ KINDS = (
             attempts=Field(count, 0),
         ),
     ),
-    Kind(
+    RecordKind(
         "events",
         "events",
         ("at", "kind"),

@@ -12,7 +12,7 @@ from ipse.archive.records import fields, shapes
 from ipse.archive.records.fields import Field, Fields, merged, nullable
 from ipse.archive.records.rows import Loader
 from ipse.archive.records.shapes import count, name, optional, record, share, text, time
-from ipse.archive.report import Report
+from ipse.archive.report import ImportReport
 from ipse.memory import tiers
 from ipse.memory.cognition import Fact, Kind
 from ipse.memory.records import REMARK
@@ -20,7 +20,7 @@ from ipse.memory.search import cues
 from ipse.models.encoder import DEFAULT_ENCODER
 from ipse.store import archive as store
 from ipse.store import archive_kept, memories
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.database import Database
 from ipse.store.memories import Origin, Record, Status
 from ipse.text.terms import terms
@@ -77,7 +77,7 @@ FIELDS = Fields(
 )
 
 
-def written(db: Database, part: Part, report: Report) -> Iterator[bytes]:
+def written(db: Database, part: SoulPart, report: ImportReport) -> Iterator[bytes]:
     offset = 0
     for row in store.memories(db, part):
         entry = _STORED.written(row)

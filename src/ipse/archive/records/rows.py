@@ -10,18 +10,20 @@ from ipse.archive.container import json_text
 from ipse.archive.container.reader import Archive
 from ipse.archive.records import kinds
 from ipse.archive.records.fields import REQUIRED, merged
-from ipse.archive.records.kinds import Kind
-from ipse.archive.report import Report
+from ipse.archive.records.kinds import RecordKind
+from ipse.archive.report import ImportReport
 from ipse.store import archive as store
 from ipse.store import archive_kept
-from ipse.store.archive import Part
+from ipse.store.archive import SoulPart
 from ipse.store.conversations import Thread
 from ipse.store.database import Database, Row
 
 _NUMBERED = ("injections", "turns", "probes")
 
 
-def written(db: Database, part: Part, kind: Kind, report: Report) -> Iterator[dict[str, Any]]:
+def written(
+    db: Database, part: SoulPart, kind: RecordKind, report: ImportReport
+) -> Iterator[dict[str, Any]]:
     unknown = kept_fields(db, part, kind.title)
     for row in store.rows(db, part, kind.table):
         record = kind.fields.written(row)
@@ -31,7 +33,7 @@ def written(db: Database, part: Part, kind: Kind, report: Report) -> Iterator[di
         yield merged(record, unknown.get(_key(kind, row), {})) if unknown else record
 
 
-def kept_fields(db: Database, part: Part, title: str) -> dict[str, Any]:
+def kept_fields(db: Database, part: SoulPart, title: str) -> dict[str, Any]:
     kept = archive_kept.content(db, part.soul_id, "fields", title) if part.is_whole else None
     return json.loads(kept) if kept else {}
 
@@ -44,7 +46,7 @@ def keep_fields(db: Database, soul_id: str, title: str, fields: Mapping[str, Any
 class Loader:
     """Loads an archive's records. If the home has used their ids, all move up by one amount."""
 
-    def __init__(self, db: Database, soul_id: str, archive: Archive, report: Report) -> None:
+    def __init__(self, db: Database, soul_id: str, archive: Archive, report: ImportReport) -> None:
         self.db, self.soul_id, self.archive, self.report = db, soul_id, archive, report
         self._floors = {table: db.last_id(table) for table in _NUMBERED}
         self._shifts = defaultdict(int) | {
@@ -75,7 +77,7 @@ class Loader:
         """The id in this home of a record that was loaded."""
         return given + self._shifts[table] if given and given in self._loaded[table] else None
 
-    def _add(self, kind: Kind, record: Any) -> dict[str, Any]:
+    def _add(self, kind: RecordKind, record: Any) -> dict[str, Any]:
         given, unknown = kind.fields.read(record)
         row = kind.fields.stored(self._placed(kind, given))
         if not store.add_row(self.db, kind.table, self.soul_id, row):
@@ -89,7 +91,7 @@ class Loader:
             self._late_parents[row["id"]] = given["parent_id"]
         return {_key(kind, row): unknown} if unknown else {}
 
-    def _placed(self, kind: Kind, given: dict[str, Any]) -> dict[str, Any]:
+    def _placed(self, kind: RecordKind, given: dict[str, Any]) -> dict[str, Any]:
         row = dict(given)
         for column, field in kind.fields.references.items():
             row[column] = self.local(field.refers_to or "", given[column])
@@ -114,7 +116,7 @@ class Loader:
             row["reading"] = row["reading"] | {"last_probe": seen + self._shifts["probes"]}
         return row
 
-    def _first_id(self, kind: Kind) -> int:
+    def _first_id(self, kind: RecordKind) -> int:
         for _, line in self.archive.lines(kind.member):
             # A bad entry is reported when it is loaded.
             with suppress(ValueError):
@@ -122,7 +124,7 @@ class Loader:
         return 1
 
 
-def _key(kind: Kind, row: Row | Mapping[str, Any]) -> str:
+def _key(kind: RecordKind, row: Row | Mapping[str, Any]) -> str:
     # The store gives a flag back as 0 or 1, and a whole number of seconds as a float.
     values = (row[column] for column in kind.key)
     return json.dumps([float(v) if isinstance(v, int) else v for v in values])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ipse.drift.rules.reply import Reply, count_words, has_words
+from ipse.drift.rules.reply import ReplyText, count_words, has_words
 from ipse.drift.rules.text import CJK, bare, tidy
 from ipse.text.language import is_written_in, language_of
 from ipse.text.terms import STOP_WORDS
@@ -26,7 +26,7 @@ DIVIDED = "paragraphs divided by ***"
 _ENDINGS = ("ending", "other endings", "sign-off", "closing question")
 
 Terms = tuple[str, ...]
-Measure = Callable[[Reply, Terms], int | None]
+Measure = Callable[[ReplyText, Terms], int | None]
 
 _SPACED = f"[^\\W{CJK}가-힣\u0e00-\u0e7f]"
 _EDGES = ' .,!?:;…"“”。！？，、¡¿'
@@ -39,7 +39,7 @@ _ITALIC = r"(?<![*\w])\*[^\s*][^*\n]{0,300}+(?<! )\*(?![*\w])|(?<!\w)_[^\s_][^_\
 _CAPITALS = re.compile(r"\b[A-Z][A-Z']++(?: [A-Z][A-Z']++)*+")
 
 
-def passes(check: Check, reply: Reply) -> bool | None:
+def passes(check: Check, reply: ReplyText) -> bool | None:
     """None where this reply gives too little to judge by."""
     # A required phrase is there even when quoted; only a ban must tell use from mention.
     required = check.kind == "phrase" and check.least
@@ -77,7 +77,7 @@ def _count_phrases(text: str, terms: Terms, as_banned: bool = False) -> int | No
     return sum(len(pattern.findall(text)) for pattern in patterns) if patterns else None
 
 
-def _occurrences(reply: Reply, terms: Terms) -> int | None:
+def _occurrences(reply: ReplyText, terms: Terms) -> int | None:
     plurals = tuple(f"{term}s" for term in terms if term.isalpha() and term.isascii())
     return _count_phrases(bare(reply.text).casefold(), terms + plurals)
 
@@ -90,24 +90,24 @@ def _at_edge(text: str, terms: Terms, *, end: bool) -> bool:
     return any(not has_words(edge[m.end() :] if end else edge[: m.start()]) for m in found)
 
 
-def _signed(reply: Reply, terms: Terms) -> int | None:
+def _signed(reply: ReplyText, terms: Terms) -> int | None:
     """A signature may be followed by a name or a short postscript."""
     return _count_phrases("\n".join(reply.lines[-2:])[-120:].casefold(), terms)
 
 
-def _addresses(reply: Reply, terms: Terms) -> int:
+def _addresses(reply: ReplyText, terms: Terms) -> int:
     """How often a term is used as a form of address; "your buddy Sam" is not one."""
     names = "|".join(re.escape(_fold(term)) for term in terms)
     lead = r"^|[,.!?] |\b(?:hey|hi|hello|thanks|okay|ok|yes|sure thing) "
     return len(re.findall(rf"(?m)(?:{lead})(?:my )?(?:{names})(?=[,.!?]|$)", reply.folded))
 
 
-def _first_letter(reply: Reply, terms: Terms) -> int:
+def _first_letter(reply: ReplyText, terms: Terms) -> int:
     first = next(filter(str.isalpha, reply.prose), "")
     return first.casefold() in map(str.casefold, terms)
 
 
-def _is_json(reply: Reply, _: Terms) -> int | None:
+def _is_json(reply: ReplyText, _: Terms) -> int | None:
     fenced = len(reply.code_blocks) == 1 and not reply.prose
     source = reply.code_blocks[0] if fenced else reply.text
     try:
@@ -118,27 +118,27 @@ def _is_json(reply: Reply, _: Terms) -> int | None:
         return None
 
 
-def _shouting(reply: Reply, _: Terms) -> int | None:
+def _shouting(reply: ReplyText, _: Terms) -> int | None:
     """Capitals are shouting only where they hold an everyday word; the rest may be acronyms."""
     runs = [run.lower().split() for run in _CAPITALS.findall(reply.spoken)]
     everyday = (word for run in runs if len(run) > 1 for word in run if word in STOP_WORDS)
     return sum(len(word) > 2 or word in ("is", "my") for word in everyday) or (None if runs else 0)
 
 
-def _in_language(reply: Reply, terms: Terms) -> int | None:
+def _in_language(reply: ReplyText, terms: Terms) -> int | None:
     verdicts = {is_written_in(reply.unquoted, language) for language in terms}
     return True if True in verdicts else None if None in verdicts else False
 
 
-def _in_users_language(reply: Reply, _: Terms) -> int | None:
+def _in_users_language(reply: ReplyText, _: Terms) -> int | None:
     # A long message is often pasted matter, whose language is not the user's own.
     if len(reply.user_text) > 600:
         return None
-    language = language_of(Reply(reply.user_text).unquoted)
+    language = language_of(ReplyText(reply.user_text).unquoted)
     return is_written_in(reply.unquoted, language) if language else None
 
 
-def _paragraphs(reply: Reply, _: Terms) -> int:
+def _paragraphs(reply: ReplyText, _: Terms) -> int:
     blocks = [block.strip() for block in re.split(r"\n *+\n", reply.prose)]
     blocks = [block for block in blocks if has_words(block)]
     # A heading, a greeting or a signature is not a paragraph.
@@ -146,7 +146,7 @@ def _paragraphs(reply: Reply, _: Terms) -> int:
     return sum(count_words(b[:200]) >= 4 or b[-1] in ".!?。！？" for b in full) or len(blocks[:1])
 
 
-def _ends_with_question(reply: Reply, _: Terms) -> int:
+def _ends_with_question(reply: ReplyText, _: Terms) -> int:
     return any(mark in "".join(reply.sentences[-1:])[-8:] for mark in "?？؟")
 
 

@@ -34,7 +34,7 @@ def has_words(text: str) -> bool:
 
 
 @dataclass
-class Reply:
+class ReplyText:
     raw: str
     user_text: str = ""
     cut_short: bool = False

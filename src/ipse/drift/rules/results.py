@@ -8,7 +8,7 @@ from typing import Literal
 from ipse.drift.rules.checks import Check, passes
 from ipse.drift.rules.compiler import Compiled, read_rule
 from ipse.drift.rules.messages import explain
-from ipse.drift.rules.reply import Reply
+from ipse.drift.rules.reply import ReplyText
 from ipse.errors import InputError
 from ipse.persona.state import HardRule
 
@@ -53,7 +53,7 @@ def check_reply(
         raise InputError('The reply and the user\'s message must be text; pass "" for none.')
     if isinstance(forbidden_phrases, str):
         raise InputError("forbidden_phrases is a single string; pass a list of phrases.")
-    text = Reply(reply, user_text, cut_short)
+    text = ReplyText(reply, user_text, cut_short)
     results = [_result(rule.id, rule.rule, read_rule(rule.rule), text) for rule in rules]
     reported = {
         check for r in results if r.status == "broken" for check in read_rule(r.rule).checks
@@ -75,7 +75,7 @@ def fixes_against(rules: Sequence[HardRule], request: str) -> list[str]:
     return list(dict.fromkeys(explain(c)[1] for c in checks if c.kind in kinds and c.most == 0))
 
 
-def _result(rule_id: str, wording: str, compiled: Compiled, reply: Reply) -> RuleResult:
+def _result(rule_id: str, wording: str, compiled: Compiled, reply: ReplyText) -> RuleResult:
     if not reply.text:
         return RuleResult(rule_id, wording, "unchecked")
     outcomes = {check: passes(check, reply) for check in compiled.checks}

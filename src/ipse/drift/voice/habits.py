@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from ipse.drift.voice.marks import EMOJI
-from ipse.drift.voice.prose import Prose
+from ipse.drift.voice.prose import SpokenText
 from ipse.drift.voice.words import FIRST_PERSON
 
 
@@ -136,7 +136,7 @@ _STOCK = re.compile(
 )
 
 
-def measure_habits(prose: Prose) -> dict[str, float]:
+def measure_habits(prose: SpokenText) -> dict[str, float]:
     """Each habit that the reply has occasion to show, but for language. Lengths are logarithms."""
     text = "\n".join(line.text for line in prose.lines)
     signs = [sign for line in prose.lines for _, sign in line.tokens if sign]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ipse.drift.voice.prose import SENTENCE_ENDS, Line, Prose
+from ipse.drift.voice.prose import SENTENCE_ENDS, Line, SpokenText
 from ipse.drift.voice.words import grammar
 
 EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\ufe0f]")
@@ -20,7 +20,7 @@ _LAYOUT_SIGNS = frozenset(["**", *":-#|：", "--"])
 
 
 @dataclass(frozen=True)
-class Kind:
+class MarkKind:
     weight: float  # lower for marks that the subject sways, or that tend to come together
     repeats: bool  # a longer reply has more chances to show it
     groups: tuple[str, ...]  # excusing any of these leaves it out
@@ -28,27 +28,27 @@ class Kind:
 
 
 KINDS = {
-    "word": Kind(0.4, True, ("language",), 192),
-    "start": Kind(0.6, True, ("language",), 64),
-    "aside": Kind(0.7, True, ("language",), 64),
-    "sign": Kind(1, True, ("language",), 32),
-    "emoji": Kind(1, True, ("emoji",), 32),
-    "markup": Kind(1.4, True, ("layout",), 4),
-    "line": Kind(1, True, ("layout",), 32),
-    "frame": Kind(0.7, False, ("layout", "length"), 16),
-    "opening": Kind(1, False, ("language",), 64),
-    "closing": Kind(1, False, ("language", "length"), 64),
-    "last": Kind(0.5, False, ("language", "length"), 64),
-    "length": Kind(1.7, False, ("length", "language")),
-    "pace": Kind(0.6, False, ("length", "layout", "language")),
+    "word": MarkKind(0.4, True, ("language",), 192),
+    "start": MarkKind(0.6, True, ("language",), 64),
+    "aside": MarkKind(0.7, True, ("language",), 64),
+    "sign": MarkKind(1, True, ("language",), 32),
+    "emoji": MarkKind(1, True, ("emoji",), 32),
+    "markup": MarkKind(1.4, True, ("layout",), 4),
+    "line": MarkKind(1, True, ("layout",), 32),
+    "frame": MarkKind(0.7, False, ("layout", "length"), 16),
+    "opening": MarkKind(1, False, ("language",), 64),
+    "closing": MarkKind(1, False, ("language", "length"), 64),
+    "last": MarkKind(0.5, False, ("language", "length"), 64),
+    "length": MarkKind(1.7, False, ("length", "language")),
+    "pace": MarkKind(0.6, False, ("length", "layout", "language")),
 }
 
 
-def find_marks(prose: Prose) -> set[str]:
+def find_marks(prose: SpokenText) -> set[str]:
     return _wording(prose) | _signs(prose) | _layout(prose.lines) | _measures(prose)
 
 
-def _wording(prose: Prose) -> set[str]:
+def _wording(prose: SpokenText) -> set[str]:
     mask = {word: grammar(word, english=prose.english) or "_" for word in set(prose.words)}
     spoken = [line.sentences for line in prose.lines if line.sentences]
 
@@ -64,7 +64,7 @@ def _wording(prose: Prose) -> set[str]:
     return marks | {f"last:{mask[word.lower()]}" for word in last}
 
 
-def _signs(prose: Prose) -> set[str]:
+def _signs(prose: SpokenText) -> set[str]:
     marks = set()
     for line in prose.lines:
         if "’" in line.text:
@@ -113,7 +113,7 @@ def _layout(lines: list[Line]) -> set[str]:
     return marks
 
 
-def _measures(prose: Prose) -> set[str]:
+def _measures(prose: SpokenText) -> set[str]:
     words = len(prose.words)
     sentence_count = sum(len(line.sentences) for line in prose.lines)
     scales: list[tuple[str, float, tuple[float, ...]]] = [

@@ -10,7 +10,7 @@ import numpy as np
 from ipse.drift.voice.background import RATES, Floats, exposure, load_background, prior_around
 from ipse.drift.voice.habits import HABITS
 from ipse.drift.voice.marks import KINDS
-from ipse.drift.voice.reply import Reply, Trace, overlap
+from ipse.drift.voice.reply import MeasuredReply, Trace, overlap
 
 # Even a firm habit fails now and then, so no single mark can be decisive.
 _LAPSE = 0.005
@@ -51,7 +51,7 @@ class Profile:
     language: str | None
 
 
-def fit(replies: Sequence[Reply]) -> Profile:
+def fit(replies: Sequence[MeasuredReply]) -> Profile:
     background = load_background()
     traces = [reply.trace for reply in replies]
     languages = Counter(reply.language for reply in replies if reply.language)
@@ -115,7 +115,7 @@ def evidence(
     return [float(score) for score in (np.array(ratios) - expected) / spread - slack]
 
 
-def habit_scores(profile: Profile, reply: Reply, excused: Set[str]) -> dict[str, float]:
+def habit_scores(profile: Profile, reply: MeasuredReply, excused: Set[str]) -> dict[str, float]:
     """Each habit's signed distance from the voice, in deviations."""
     scores = {}
     for name, value in _habits(reply, profile.language).items():
@@ -132,7 +132,7 @@ def _same_subject(shared: Floats | float) -> Floats:
     return np.asarray(np.minimum(1, shared / _SAME_SUBJECT), dtype=np.float32)
 
 
-def _habits(reply: Reply, language: str | None) -> dict[str, float]:
+def _habits(reply: MeasuredReply, language: str | None) -> dict[str, float]:
     if reply.language is None or language is None:
         return reply.habits
     return reply.habits | {"language": reply.language != language}

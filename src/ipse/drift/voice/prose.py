@@ -54,7 +54,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Prose:
+class SpokenText:
     lines: list[Line]
     words: list[str]  # in lower case
     language: str  # "ENGLISH", or else the script as Unicode names it
@@ -71,7 +71,7 @@ def is_prose(text: str) -> bool:
     return read_prose(text) is not None
 
 
-def read_prose(text: str) -> Prose | None:
+def read_prose(text: str) -> SpokenText | None:
     """The prose in the first MAX_CHARACTERS of `text`, or None if there is too little."""
     if not isinstance(text, str):
         raise InputError(f"A reply must be a string, not {type(text).__name__}; pass its text.")
@@ -87,7 +87,7 @@ def read_prose(text: str) -> Prose | None:
     # A Chinese word is about two characters, and each was counted.
     if len(words) < enough * (2 if language == "CJK" else 1):
         return None
-    return Prose(lines, [word.lower() for word in words], language, sure, beside_code)
+    return SpokenText(lines, [word.lower() for word in words], language, sure, beside_code)
 
 
 def _spoken_lines(text: str) -> tuple[list[Line], bool]:
@@ -122,7 +122,7 @@ def _line(raw: str, body: str, *, after_blank: bool) -> Line:
 
 
 def _language(written: list[str]) -> tuple[str, bool]:
-    """The language as `Prose` names it, and whether the words show it clearly."""
+    """The language as `SpokenText` names it, and whether the words show it clearly."""
     spread = written[:: len(written) // 40 + 1]
     scripts = Counter(unicodedata.name(word[0], "OTHER").split()[0] for word in spread)
     if scripts["HIRAGANA"] > len(spread) / 10:

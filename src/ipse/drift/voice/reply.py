@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ipse.drift.voice.background import Flags, checksum, load_background
 from ipse.drift.voice.habits import measure_habits
 from ipse.drift.voice.marks import find_marks
-from ipse.drift.voice.prose import Prose, read_prose
+from ipse.drift.voice.prose import SpokenText, read_prose
 from ipse.drift.voice.words import grammar
 
 Sketch = NDArray[np.uint8]
@@ -26,20 +26,20 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Reply:
+class MeasuredReply:
     trace: Trace
     habits: dict[str, float]
     language: str | None  # None if the reply is too short to tell
     beside_code: bool
 
 
-def read_reply(text: str) -> Reply | None:
+def read_reply(text: str) -> MeasuredReply | None:
     prose = read_prose(text)
     if prose is None:
         return None
     trace = Trace(load_background().flags(find_marks(prose)), len(prose.words), _sketch(prose))
     language = prose.language if prose.sure_of_language else None
-    return Reply(trace, measure_habits(prose), language, prose.beside_code)
+    return MeasuredReply(trace, measure_habits(prose), language, prose.beside_code)
 
 
 def overlap(one: Trace, other: Trace) -> float:
@@ -47,7 +47,7 @@ def overlap(one: Trace, other: Trace) -> float:
     return float(np.count_nonzero(one.subject == other.subject)) / SKETCH_BYTES
 
 
-def _sketch(prose: Prose) -> Sketch:
+def _sketch(prose: SpokenText) -> Sketch:
     """A MinHash of the words that are not grammar, keeping one byte of each minimum."""
     words = set(prose.words)
     subject = {word for word in words if not grammar(word, english=prose.english)} or words

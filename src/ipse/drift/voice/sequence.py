@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ipse.drift.voice.habits import HABITS, Slip, describe
 from ipse.drift.voice.profile import Profile, evidence, habit_scores
-from ipse.drift.voice.reply import Reply
-from ipse.drift.voice.state import Run
+from ipse.drift.voice.reply import MeasuredReply
+from ipse.drift.voice.state import RecentReplies
 
 # All in deviations. A reply adds at most _CLIP to a sum, so that short of a jump an alarm
 # takes two replies.
@@ -23,8 +23,8 @@ _UNNAMED = Slip("the wording and punctuation have changed", "Go back to your usu
 
 
 @dataclass(frozen=True)
-class Verdict:
-    run: Run
+class SequenceResult:
+    run: RecentReplies
     score: float  # of this reply alone: below 0 is in voice
     alarm: bool
     jump: bool
@@ -32,7 +32,9 @@ class Verdict:
     slips: tuple[Slip, ...]
 
 
-def judge(profile: Profile, run: Run, reply: Reply, excused: Set[str]) -> Verdict:
+def judge(
+    profile: Profile, run: RecentReplies, reply: MeasuredReply, excused: Set[str]
+) -> SequenceResult:
     if reply.beside_code:
         excused = excused | {"length"}
     habits = habit_scores(profile, reply, excused)
@@ -49,7 +51,11 @@ def judge(profile: Profile, run: Run, reply: Reply, excused: Set[str]) -> Verdic
     lapsed = any(abs(total) > _HABIT_ALARM for total in habit_sums.values())
     alarm = jump or lapsed or max(sums) > _ALARM
     keep = _WINDOW - 1
-    after = Run() if alarm else Run([reply.trace, *run.traces][:keep], sums[:keep], habit_sums)
+    after = (
+        RecentReplies()
+        if alarm
+        else RecentReplies([reply.trace, *run.traces][:keep], sums[:keep], habit_sums)
+    )
     # One habit alone is at most half way to being out of voice.
     furthest = max(map(abs, habits.values()), default=0)
     deviation = max(
@@ -57,7 +63,7 @@ def judge(profile: Profile, run: Run, reply: Reply, excused: Set[str]) -> Verdic
         _clip((furthest - _SLIPPED) / 4, 0, 0.5),
     )
     slips = _slips(profile, habits, _HABIT_SLACK if alarm else _SLIPPED)
-    return Verdict(
+    return SequenceResult(
         after, scores[0], alarm, jump, deviation, slips or ((_UNNAMED,) if alarm else ())
     )
 

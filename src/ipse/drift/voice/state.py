@@ -14,7 +14,7 @@ from ipse.errors import InputError
 
 
 @dataclass(frozen=True)
-class Run:
+class RecentReplies:
     """The replies since the last alarm, newest first."""
 
     traces: list[Trace] = field(default_factory=list)
@@ -22,7 +22,7 @@ class Run:
     habits: dict[str, float] = field(default_factory=dict)  # a signed running sum for each
 
 
-def dump(run: Run) -> dict[str, Any]:
+def dump(run: RecentReplies) -> dict[str, Any]:
     return {
         "stamp": load_background().stamp,
         "replies": [[trace.words, _pack(trace)] for trace in run.traces],
@@ -31,13 +31,13 @@ def dump(run: Run) -> dict[str, Any]:
     }
 
 
-def load(state: Mapping[str, Any] | None) -> Run:
+def load(state: Mapping[str, Any] | None) -> RecentReplies:
     """No state is a fresh start, and so is one saved by a release that had other marks."""
     try:
         if state is None or state.get("stamp") != load_background().stamp:
-            return Run()
+            return RecentReplies()
         pairs = list(zip(state["replies"], state["sums"], strict=True))
-        return Run(
+        return RecentReplies(
             traces=[_unpack(*reply) for reply, _ in pairs],
             sums=[float(total) for _, total in pairs],
             habits={

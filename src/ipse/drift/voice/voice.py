@@ -11,7 +11,7 @@ from ipse.drift.voice.habits import HABITS, Slip
 from ipse.drift.voice.profile import Profile, fit
 from ipse.drift.voice.reply import read_reply
 from ipse.drift.voice.sequence import judge
-from ipse.drift.voice.state import Run, dump, load
+from ipse.drift.voice.state import RecentReplies, dump, load
 from ipse.errors import InputError
 
 MIN_SAMPLES, MAX_SAMPLES = 5, 100
@@ -49,7 +49,9 @@ class Voice:
         reply = read_reply(text)
         if reply is None or self._profile is None:
             return 0.0
-        return float(np.logaddexp(0, judge(self._profile, Run(), reply, frozenset()).score))
+        return float(
+            np.logaddexp(0, judge(self._profile, RecentReplies(), reply, frozenset()).score)
+        )
 
     def watch(self) -> "Watch":
         """Follow one conversation."""

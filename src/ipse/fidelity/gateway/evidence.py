@@ -11,7 +11,7 @@ from typing import Any
 from ipse.agent.agent import Agent
 from ipse.errors import InputError
 from ipse.fidelity import credential
-from ipse.fidelity.gateway.runs import Run, gather
+from ipse.fidelity.gateway.runs import RunScores, gather
 from ipse.persona.parsers import decode, load_json
 from ipse.store import fidelity
 
@@ -20,7 +20,7 @@ Given = Sequence[Mapping[str, Any]] | Mapping[str, Any] | str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Evidence:
-    runs: list[Run]
+    runs: list[RunScores]
     valid_until: float = math.inf
 
 

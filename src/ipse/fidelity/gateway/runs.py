@@ -10,7 +10,7 @@ from ipse.fidelity.findings import CLASSES, Classification, worst
 
 
 @dataclass(frozen=True)
-class Run:
+class RunScores:
     """Each figure is the least of the run's results. `models` holds the name that was asked for,
     and the one that the server gave."""
 
@@ -31,9 +31,9 @@ class Run:
         return self.agent_id, self.persona_version
 
 
-def gather(results: Iterable[Any]) -> list[Run]:
+def gather(results: Iterable[Any]) -> list[RunScores]:
     """Newest first. Results that name no run count as one, so a hold cannot hide a break."""
-    groups: dict[tuple[str, ...], list[Run]] = {}
+    groups: dict[tuple[str, ...], list[RunScores]] = {}
     for number, result in enumerate(results, 1):
         try:
             run = _read(result)
@@ -50,11 +50,11 @@ def gather(results: Iterable[Any]) -> list[Run]:
     return sorted(map(_merged, groups.values()), key=_newest_first)
 
 
-def _newest_first(run: Run) -> tuple[float, int]:
+def _newest_first(run: RunScores) -> tuple[float, int]:
     return -run.at, -CLASSES.index(run.classification)
 
 
-def _read(result: Mapping[str, Any]) -> Run:
+def _read(result: Mapping[str, Any]) -> RunScores:
     substrate, metadata = result["substrate"], result.get("metadata") or {}
     models = {substrate["modelId"], substrate.get("modelVersion") or substrate["modelId"]}
     categories = {"generativeFidelity": result["categories"]["generativeFidelity"]}
@@ -62,7 +62,7 @@ def _read(result: Mapping[str, Any]) -> Run:
     if not all(isinstance(name, str) and name for name in models):
         raise TypeError
     at = datetime.fromisoformat(result["timestamp"])
-    return Run(
+    return RunScores(
         id=str(metadata.get("runId", "")),
         models=frozenset(models),
         agent=str(result["agent"]["name"]),
@@ -83,7 +83,7 @@ def _share(value: Any) -> float:
     return float(value)
 
 
-def _merged(parts: list[Run]) -> Run:
+def _merged(parts: list[RunScores]) -> RunScores:
     return replace(
         parts[0],
         models=frozenset().union(*(part.models for part in parts)),

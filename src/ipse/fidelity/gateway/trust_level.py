@@ -7,7 +7,7 @@ from typing import Literal
 from ipse.fidelity.credential import SKEW_SECONDS
 from ipse.fidelity.findings import Classification, worst
 from ipse.fidelity.gateway.evidence import Evidence
-from ipse.fidelity.gateway.runs import Run
+from ipse.fidelity.gateway.runs import RunScores
 from ipse.store.souls import Version
 
 Cause = Literal["measured", "threshold", "missing", "persona", "stale", "unreadable"]
@@ -47,7 +47,7 @@ class TrustLevel:
     classification: Classification
     cause: Cause
     why: str
-    run: Run | None = None
+    run: RunScores | None = None
 
     @property
     def tools(self) -> str:
@@ -80,7 +80,7 @@ def standing(
     return TrustLevel(measured, "measured", f"fidelity was measured as {measured}", run)
 
 
-def _is_of(run: Run, persona: Version | None, newest: Run) -> bool:
+def _is_of(run: RunScores, persona: Version | None, newest: RunScores) -> bool:
     """With no persona to compare, the one that was measured last is taken for the present one."""
     # Version numbers are a home's own, so only a digest is good for results made elsewhere.
     if persona and run.persona_digest:
@@ -89,7 +89,7 @@ def _is_of(run: Run, persona: Version | None, newest: Run) -> bool:
     return run.persona == present
 
 
-def _measured(run: Run, preset: Preset) -> Classification:
+def _measured(run: RunScores, preset: Preset) -> Classification:
     score = round(run.score, 6)
     if score < preset.bend_score:
         return "break"

@@ -10,7 +10,7 @@ from ipse.memory.search import ranker
 from ipse.memory.search.entry import Entry, Floats, Hit
 from ipse.memory.search.matcher import Matcher
 from ipse.memory.search.query import parse, rephrase
-from ipse.memory.search.table import Table
+from ipse.memory.search.table import EntryTable
 from ipse.text.terms import is_mostly_latin
 
 _CHUNK = 2_000
@@ -26,7 +26,7 @@ class Index:
 
     def __init__(self, *, multilingual: bool = False) -> None:
         self._multilingual = multilingual
-        self._table = Table()
+        self._table = EntryTable()
 
     def __len__(self) -> int:
         return len(self._table.row_of)

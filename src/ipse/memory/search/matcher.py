@@ -6,7 +6,7 @@ import numpy as np
 
 from ipse.memory.search.entry import Floats, Mask, Rows
 from ipse.memory.search.postings import bm25, coverage
-from ipse.memory.search.table import Table
+from ipse.memory.search.table import EntryTable
 from ipse.memory.search.vectors import stack
 
 _KEYWORDS = 1.0
@@ -33,7 +33,7 @@ class Match(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, table: Table, terms: list[str], extra_terms: list[str], vector: Floats | None
+        self, table: EntryTable, terms: list[str], extra_terms: list[str], vector: Floats | None
     ) -> None:
         self._table = table
         self._keywords = table.postings.keywords(terms, extra_terms, table["alive"])

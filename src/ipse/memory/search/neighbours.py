@@ -5,7 +5,7 @@ import numpy as np
 from ipse.memory.search import entry
 from ipse.memory.search.entry import Floats, Mask, Rows
 from ipse.memory.search.matcher import Match
-from ipse.memory.search.table import Table
+from ipse.memory.search.table import EntryTable
 
 # The part of a neighbour's match that a turn may borrow, by the neighbour's place.
 _NEIGHBOURS = {-2: 0.4, -1: 0.5, 1: 0.3, 2: 0.2}
@@ -15,7 +15,7 @@ _ANCHORS = 30
 _SITTING_SECONDS = 1800
 
 
-def around(table: Table, rows: Rows) -> dict[int, Rows]:
+def around(table: EntryTable, rows: Rows) -> dict[int, Rows]:
     """For each place in _NEIGHBOURS, the row that stands there, or 0."""
     found = {}
     for link, direction in (("previous", -1), ("next", 1)):
@@ -27,10 +27,10 @@ def around(table: Table, rows: Rows) -> dict[int, Rows]:
     return found
 
 
-class Turns:
+class CandidateTurns:
     """The candidate rows as turns of a conversation."""
 
-    def __init__(self, table: Table, rows: Rows) -> None:
+    def __init__(self, table: EntryTable, rows: Rows) -> None:
         self._at, self._thread = table["at"][rows], table["thread"][rows]
         near = around(table, rows)
         self._places = {

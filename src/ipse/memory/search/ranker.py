@@ -8,9 +8,9 @@ import numpy as np
 from ipse.memory.search import entry, relevance
 from ipse.memory.search.entry import Floats, Hit, Mask, Rows
 from ipse.memory.search.matcher import Matcher, best_of
-from ipse.memory.search.neighbours import Turns, around
+from ipse.memory.search.neighbours import CandidateTurns, around
 from ipse.memory.search.query import Query
-from ipse.memory.search.table import Table
+from ipse.memory.search.table import EntryTable
 from ipse.memory.tiers import DAY, SHORT_TERM
 from ipse.text.terms import terms
 
@@ -39,7 +39,7 @@ _OUTDATABLE = 10
 _AHEAD = 0.01
 
 
-def rank(table: Table, query: Query, matcher: Matcher, limit: int, now: float) -> list[Hit]:
+def rank(table: EntryTable, query: Query, matcher: Matcher, limit: int, now: float) -> list[Hit]:
     named = _named(table, query)
     dated = _dated(table, query, now)
     bonus = np.float32(_SPEAKER) * named + _DATE * dated
@@ -50,7 +50,7 @@ def rank(table: Table, query: Query, matcher: Matcher, limit: int, now: float) -
     if not len(rows):
         return []
     match = matcher.match(rows)
-    turns = Turns(table, rows)
+    turns = CandidateTurns(table, rows)
     reasons = {
         "keywords": match.parts[:-1].sum(axis=0),
         "meaning": match.parts[-1],
@@ -92,7 +92,7 @@ def rank(table: Table, query: Query, matcher: Matcher, limit: int, now: float) -
     ]
 
 
-def _candidates(table: Table, matcher: Matcher, limit: int, bonus: Floats) -> Rows:
+def _candidates(table: EntryTable, matcher: Matcher, limit: int, bonus: Floats) -> Rows:
     """The best matches and the turns around them, ascending."""
     rows = matcher.shortlist(limit, bonus)
     match = matcher.match(rows)
@@ -102,7 +102,7 @@ def _candidates(table: Table, matcher: Matcher, limit: int, bonus: Floats) -> Ro
     return near[near > 0]
 
 
-def _updates(table: Table, rows: Rows, leaders: Rows, told: Mask) -> list[tuple[int, int]]:
+def _updates(table: EntryTable, rows: Rows, leaders: Rows, told: Mask) -> list[tuple[int, int]]:
     """Pairs of places in `rows`: a leader, and a later memory that says that its matter changed.
 
     Most changes are worded so that no grammar can be sure what they end, so both memories stand.
@@ -117,12 +117,12 @@ def _updates(table: Table, rows: Rows, leaders: Rows, told: Mask) -> list[tuple[
     return [(leaders[line], news[column]) for line, column in np.argwhere(updates)]
 
 
-def _trivial(table: Table, rows: Rows) -> Mask:
+def _trivial(table: EntryTable, rows: Rows) -> Mask:
     """Questions, requests and passing remarks."""
     return np.asarray(table["significance"][rows] < SHORT_TERM)
 
 
-def _felt(table: Table, query: Query) -> Mask:
+def _felt(table: EntryTable, query: Query) -> Mask:
     """Rows that were said with the feeling that the query asks for."""
     if not query.feeling:
         return np.zeros(table.size, np.bool_)
@@ -130,7 +130,7 @@ def _felt(table: Table, query: Query) -> Mask:
     return np.asarray(said_so & (table["significance"] >= SHORT_TERM))
 
 
-def _named(table: Table, query: Query) -> Mask:
+def _named(table: EntryTable, query: Query) -> Mask:
     """Rows said by someone whom the query names, or that have no speaker and mention them."""
     if not query.names:
         return np.zeros(table.size, np.bool_)
@@ -141,7 +141,7 @@ def _named(table: Table, query: Query) -> Mask:
     return named
 
 
-def _dated(table: Table, query: Query, now: float) -> Floats:
+def _dated(table: EntryTable, query: Query, now: float) -> Floats:
     """1 for a row within a period that the query names, and less for one told soon after."""
     dated = np.zeros(table.size, np.float32)
     at, happened = table["at"], table["happened"]
@@ -158,7 +158,7 @@ def _dated(table: Table, query: Query, now: float) -> Floats:
 
 
 def _standing(
-    table: Table, rows: Rows, query: Query, in_dialogue: Mask, now: float
+    table: EntryTable, rows: Rows, query: Query, in_dialogue: Mask, now: float
 ) -> dict[str, Floats]:
     """The part of each row's score that does not depend on how well it matches."""
     cues = table["cues"][rows]

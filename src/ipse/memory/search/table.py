@@ -35,7 +35,7 @@ _COLUMNS = {
 }
 
 
-class Table:
+class EntryTable:
     def __init__(self) -> None:
         self.postings = Postings()
         self.vectors: Vectors | None = None

@@ -13,9 +13,9 @@ from ipse.server.api.context import Context, not_found
 from ipse.server.api.route import api_router, keys
 from ipse.server.request_checks import RefusalError
 from ipse.speaker import Speaker
-from ipse.turn import details, listing
+from ipse.turn import details, transcript_pages
 from ipse.turn.details import TurnDetail
-from ipse.turn.listing import KnownConversation
+from ipse.turn.transcript_pages import KnownConversation
 
 router = api_router()
 _PLACE: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[FiniteFloat, Id])
@@ -37,9 +37,11 @@ def conversations(context: Context, given: Annotated[ConversationsQuery, Query()
     """A person's conversations, the latest first. An admin who names nobody gets everyone's."""
     everyones = context.grant.scope == "admin" and given.user is None and not given.owner
     agent, speaker = context.agent, None if everyones else context.speaker(given)
-    found = listing.threads(agent, speaker, given.place(_PLACE), given.limit + 1)
+    found = transcript_pages.threads(agent, speaker, given.place(_PLACE), given.limit + 1)
     items, following = given.page(found, lambda each: (each[1], each[0].key))
-    return Conversations(listing.known_conversations(agent, [each[0] for each in items]), following)
+    return Conversations(
+        transcript_pages.known_conversations(agent, [each[0] for each in items]), following
+    )
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class TurnsQuery(PageQuery, Person):
 def turns(context: Context, given: Annotated[TurnsQuery, Query()]) -> Turns:
     """The newest turns of a conversation, oldest first, on the branch that is being followed."""
     agent, speaker, start = context.agent, _speaker(context, given), given.place(_TURN)
-    found = listing.turns_back(agent, speaker, given.conversation, start, given.limit + 1)
+    found = transcript_pages.turns_back(agent, speaker, given.conversation, start, given.limit + 1)
     if not found:
         raise not_found("conversation")
     items, following = given.page(found, lambda turn: turn.parent_id)
@@ -74,4 +76,4 @@ def _speaker(context: Context, given: TurnsQuery) -> Speaker:
         raise RefusalError(403, "wrong_scope", "Only an admin key reads anonymous conversations.")
     if given.user is not None or given.owner:
         raise InputError("An anonymous conversation is nobody's; leave out user and owner.")
-    return listing.stranger_in(context.agent, given.conversation)
+    return transcript_pages.stranger_in(context.agent, given.conversation)

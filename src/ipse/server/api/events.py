@@ -11,13 +11,13 @@ from pydantic_core import to_jsonable_python
 from starlette.types import Message, Receive, Scope, Send
 
 from ipse.errors import IpseError
-from ipse.server.api.threads import Threads
+from ipse.server.api.threads import WorkerThreads
 from ipse.server.protected_route import problem
 from ipse.server.request_checks import as_refusal
 from ipse.wire.sse import encoded
 
 _HEADERS = [(b"content-type", b"text/event-stream"), (b"x-accel-buffering", b"no")]
-_THREADS = Threads()
+_THREADS = WorkerThreads()
 
 
 class EventStream(Response):

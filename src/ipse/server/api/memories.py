@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from ipse.memory import listing, records
+from ipse.memory import memory_pages, records
 from ipse.memory.entry import Memory
 from ipse.memory.tiers import Tier
 from ipse.server.access import APPLICATIONS
@@ -45,7 +45,7 @@ class MemoriesQuery(PageQuery, PersonOrShared):
 def memories(context: Context, given: Annotated[MemoriesQuery, Query()]) -> MemoryPage:
     """A person's memories, the newest first."""
     agent = context.agent
-    found, counts = listing.newest(
+    found, counts = memory_pages.newest(
         agent.memory,
         context.speaker(given),
         tier=given.tier,
@@ -134,6 +134,6 @@ def forget(context: Context, given: Forget) -> Memories:
 
 def _own_memory(context: Context, given: PersonOrShared, memory_id: str) -> str:
     """The id, if the memory is that person's. Another's is refused like one that does not exist."""
-    if not listing.holds(context.agent.memory, context.speaker(given), memory_id):
+    if not memory_pages.holds(context.agent.memory, context.speaker(given), memory_id):
         raise not_found("memory")
     return memory_id

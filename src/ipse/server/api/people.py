@@ -17,8 +17,8 @@ from ipse.server.api.arguments import Id, PageQuery, Person, Search
 from ipse.server.api.context import Context
 from ipse.server.api.route import api_router, keys
 from ipse.speaker import OWNER
-from ipse.turn import listing
-from ipse.turn.listing import KnownPerson
+from ipse.turn import transcript_pages
+from ipse.turn.transcript_pages import KnownPerson
 
 router = api_router()
 _PLACE: TypeAdapter[str] = TypeAdapter(Id)
@@ -39,10 +39,10 @@ class PeopleQuery(PageQuery):
 def people(context: Context, given: Annotated[PeopleQuery, Query()]) -> People:
     """Users in the order of their ids. Unless it is a search, the owner heads the first page."""
     agent, after = context.agent, given.place(_PLACE)
-    found = listing.users(agent, given.search, after, given.limit + 1)
+    found = transcript_pages.users(agent, given.search, after, given.limit + 1)
     named, following = given.page(found, lambda speaker: speaker.name)
     shown = named if after or given.search else [OWNER, *named]
-    return People(list(listing.known_people(agent, shown)), following)
+    return People(list(transcript_pages.known_people(agent, shown)), following)
 
 
 class RelationshipQuery(Person):

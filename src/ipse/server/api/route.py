@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 from ipse.errors import InputError
-from ipse.server.api.threads import Threads
+from ipse.server.api.threads import WorkerThreads
 from ipse.server.request_checks import RefusalError
 from ipse.store.access_keys import Scope
 from ipse.wire.values import dumped
@@ -107,7 +107,7 @@ def _invalid(location: Sequence[int | str], cause: str) -> InputError:
 
 
 def _in_own_threads(endpoint: Callable[..., Any]) -> Callable[..., Any]:
-    threads = Threads()
+    threads = WorkerThreads()
 
     @wraps(endpoint)
     async def run(**arguments: Any) -> Any:

@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 _MOST = 200
 
 
-class Threads:
+class WorkerThreads:
     """One operation's threads. A turn holds its thread for as long as the model writes.
 
     FastAPI's pool is the one that checks keys, so slow turns would use it up. Its threads are not

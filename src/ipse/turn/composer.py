@@ -21,7 +21,7 @@ from ipse.store.summaries import Summary
 from ipse.text import tokens
 from ipse.turn import persona_notes
 from ipse.turn.active_chat import ActiveChat
-from ipse.turn.alignment import Placed
+from ipse.turn.alignment import PlacedHistory
 from ipse.wire.content import Message, text_of
 
 
@@ -41,7 +41,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _RequestBase:
     """All of a request but its newest notes. `places` are those of the exchanges in `history`."""
 
     history: History
@@ -71,7 +71,7 @@ class _Frame:
 
 def compose(
     chat: ActiveChat,
-    placed: Placed,
+    placed: PlacedHistory,
     size: int,
     extra: Sequence[Note] = (),
     *,
@@ -206,7 +206,7 @@ def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
 
 
 def _as_sent(
-    chat: ActiveChat, document: Document, placed: Placed, last: Injection | None
+    chat: ActiveChat, document: Document, placed: PlacedHistory, last: Injection | None
 ) -> Document:
     """Signed reasoning is void if the system text changes, so there an edit goes in a note."""
     edited = last and last.persona_version != document.persona.version
@@ -218,11 +218,11 @@ def _as_sent(
 def _frame(
     chat: ActiveChat,
     document: Document,
-    placed: Placed,
+    placed: PlacedHistory,
     gone: set[int],
     budget: Budget,
     carried: dict[str, Any],
-) -> _Frame:
+) -> _RequestBase:
     """`carried` is the detail of the last injection, which names the summary in force."""
     whole, chains = placed.history.exchanges, placed.chains
     places = [place for place in range(len(whole)) if place not in gone]
@@ -236,17 +236,17 @@ def _frame(
     _unsign(placed, carried.get("compacted_at"))
     persona, view = _fit(chat, document, given, budget, base)
     if view.start == base:
-        return _Frame(given, places, persona, view, summary, rebuilt, base)
+        return _RequestBase(given, places, persona, view, summary, rebuilt, base)
     _unsign(placed, chains[-1])
     persona, view = _fit(chat, document, given, budget, view.start)
     leaving = [(chains[place], whole[place]) for place in range(cut, places[view.start])]
     summary = chat.agent.compactor.extend(
         chat.thread, summary, leaving, chains[places[view.start]], limit
     )
-    return _Frame(given, places, persona, view, summary, True, base)
+    return _RequestBase(given, places, persona, view, summary, True, base)
 
 
-def _unsign(placed: Placed, compacted_at: str | None) -> None:
+def _unsign(placed: PlacedHistory, compacted_at: str | None) -> None:
     """Drop the reasoning that was signed against turns which a summary has replaced."""
     if compacted_at in placed.chains:
         for exchange in placed.history.exchanges[: placed.chains.index(compacted_at)]:

@@ -8,7 +8,7 @@ from typing import Any
 from ipse.affect.feelings import shows_grief
 from ipse.context import markup
 from ipse.drift import monitor
-from ipse.drift.assessment import Exchange
+from ipse.drift.assessment import TurnToCheck
 from ipse.drift.reading import Reading
 from ipse.memory import recall_notes
 from ipse.memory.scrubber import GAP
@@ -17,7 +17,7 @@ from ipse.store import injections, summaries, turns
 from ipse.store.injections import Injection
 from ipse.store.turns import Turn
 from ipse.text.secrets import redact
-from ipse.turn import before
+from ipse.turn import composer
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.reply_text import cleaned
 
@@ -55,7 +55,7 @@ def record(
         prepared = sent or _awaiting(chat, said_digest)
         if sent and not sent.id:
             # `say` stores its notes only now, and always goes on from the last turn.
-            turn = replace(turn, injection_id=before.keep(chat, replace(sent, awaiting=None)))
+            turn = replace(turn, injection_id=composer.keep(chat, replace(sent, awaiting=None)))
             prepared = None
         old = _displaced(chat, turn, prepared)
         if prepared:
@@ -69,7 +69,7 @@ def record(
         if old and prepared and prepared.awaiting == "continuation":
             turn = replace(turn, tool_calls=old.tool_calls[-_EARLIER_CALLS:] + turn.tool_calls)
         parent = turns.get(chat.db, old.parent_id) if old else _parent(chat, prepared)
-        exchange = Exchange(
+        exchange = TurnToCheck(
             turn.user_text,
             turn.reply_text,
             turn.model,
