@@ -27,7 +27,7 @@ _SIGNALS = 10
 
 @dataclass(frozen=True)
 class TextReaders:
-    """What other subjects can tell of a text, and the summary that is extracted with them.
+    """The functions that compaction borrows from affect and drift, and its extractive summary.
 
     `voice_of` learns a voice from replies, and gives the distance of any text from it.
     """
@@ -58,7 +58,7 @@ class TextReaders:
         return lost
 
     def signals(self, said: Sequence[SummaryTurn]) -> dict[str, list[str]]:
-        """The persona track: for this relationship's state, and never for the owner's rules."""
+        """The persona track: what the turns show of this relationship. No rule changes by it."""
         wishes = [t.user for t in said if len(t.user) <= 200 and self.is_lasting_request(t.user)]
         felt = [self.valence(turn.user) for turn in (*said[:3], *said[-3:])]
         shift = (sum(felt[-3:]) - sum(felt[:3])) / 3 if len(said) >= 6 else 0

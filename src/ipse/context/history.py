@@ -24,7 +24,7 @@ from ipse.wire.content import (
 
 @dataclass
 class Exchange:
-    """`messages[0]` is the human's. Tool calls and their results never span two exchanges."""
+    """A human message and all that followed it, with each tool call beside its result."""
 
     messages: list[Message]
     notes: str = ""
@@ -35,7 +35,7 @@ class Exchange:
 
     @property
     def replies(self) -> list[str]:
-        """Only words: clients drop reasoning, clear old tool results and move system text."""
+        """The replies' text alone, since clients drop reasoning and clear old tool results."""
         return [text for reply in _replies(self) if (text := reply.strip())]
 
     @property
@@ -44,7 +44,7 @@ class Exchange:
 
     @property
     def has_thinking(self) -> bool:
-        """Signed reasoning is void if anything before it changes."""
+        """Whether it holds signed reasoning, which is void if anything before it changes."""
         return any(map(has_thinking, self.messages))
 
     @property
@@ -77,7 +77,7 @@ class Exchange:
 
 @dataclass
 class History:
-    """`opening` is what came before any human message, such as a greeting.
+    """A client's messages. `opening` is what came before any human one, such as a greeting.
 
     `overhead` is the tokens that the request spends outside its messages, on tools for one.
     `summary` is the block that the history opened with, if it is ipse's own earlier output.
@@ -99,7 +99,7 @@ class History:
 
     @cached_property
     def own_chains(self) -> list[str]:
-        """Its chains, if it is a conversation from its start."""
+        """The hashes of its messages, taking it as a conversation from its start."""
         return self.chains()
 
     def chains(self, start: int = 0, first: str | None = None) -> list[str]:
@@ -196,7 +196,7 @@ def final_reply(exchange: Exchange) -> str:
 
 
 def _opened_by(message: Message, *, is_first: bool) -> Exchange | None:
-    """A tool's result opens no exchange, and nor does what a host adds in the user's role."""
+    """The exchange that a message opens. None for a tool's result, or a host's added context."""
     if message["role"] != "user" or is_result(message):
         return None
     is_hosts = not is_first and hosts.is_context(text_of(message))

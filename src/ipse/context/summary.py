@@ -31,7 +31,7 @@ Lost = Callable[[str], float]
 
 @dataclass(frozen=True)
 class SummaryTurn:
-    """One turn. A reply that was not `in_voice` is no model of how to speak."""
+    """One turn to summarise. A reply that was not `in_voice` is no model of how to speak."""
 
     user: str
     agent: str

@@ -1,4 +1,4 @@
-"""Making the steps of a tool loop smaller, without parting a call from its result."""
+"""Shorten the steps of a tool loop, without parting a call from its result."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,7 +15,7 @@ def has_results(step: list[Message]) -> bool:
 
 
 def shrunk(step: list[Message]) -> list[Message]:
-    """Each bulky result becomes a pointer to itself."""
+    """The step without its reasoning, and with each long result cut to its first words."""
     return without_thinking(_with_results(step, partial(_cut, keep=_GLIMPSE)))
 
 

@@ -20,7 +20,7 @@ _ENOUGH = 0.6
 
 @dataclass(frozen=True)
 class View:
-    """`start` is the first exchange in view, and `room` what is left for notes and a summary.
+    """The turns in view. `start` is the first, and `room` the tokens left for notes and summary.
 
     Of each exchange from there on, `steps` holds the messages after the human's, as they are sent.
     """
@@ -68,7 +68,7 @@ class _Replay:
 
 
 def choose(history: History, persona: str, budget: Budget, start: int = 0) -> View:
-    """`start` is where a stored summary already ends."""
+    """The view that fits the budget. `start` is where a stored summary already ends."""
     system = with_persona(history.system, persona)
     fixed = history.overhead + tokens.of_messages([*system, *history.opening])
     asked = tokens.of_messages(history.exchanges[-1].messages[:1]) if history.exchanges else 0

@@ -6,11 +6,11 @@ MAX_DEPTH = 32
 
 
 class Unreadable(ValueError):
-    """The call is malformed or past a limit, so nothing can be said for it."""
+    """The call is malformed or over a limit, so it cannot be checked and is denied."""
 
 
 class WorkLimit:
-    """What is left for one call. A step is a piece of a word, a value or a part of a path."""
+    """The steps left for one call. A step is a piece of a word, a value or a part of a path."""
 
     def __init__(self) -> None:
         self._steps = MAX_STEPS

@@ -17,7 +17,7 @@ _HOMES = ("$home", "${home}", "%userprofile%", "$env:userprofile")
 
 
 def absolute(text: str, directory: str) -> str:
-    """Keeps `..`, whose meaning depends on the links before it."""
+    """The absolute path. It keeps `..`, whose meaning depends on the links before it."""
     text = text.replace("\\", "/").partition("\0")[0]
     if text[:7].lower() == "file://":
         from urllib.parse import unquote
@@ -33,7 +33,7 @@ def absolute(text: str, directory: str) -> str:
 
 
 def composed(text: str) -> str:
-    """macOS writes "é" as two characters, and opens the same file for either spelling."""
+    """The NFC form. macOS opens the same file whether "é" is one character or two."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -63,7 +63,7 @@ def is_wild(text: str) -> bool:
 
 
 def matching_cost(pattern: str) -> int:
-    """In steps. `fnmatch` rescans the pattern for each bracket that is left open."""
+    """The steps that matching takes: `fnmatch` rescans the pattern for each open bracket."""
     return len(pattern) * (1 + pattern.count("[") // 10)
 
 

@@ -49,7 +49,7 @@ def is_assignment(word: str) -> bool:
 
 
 def start(words: list[str]) -> int:
-    """Where the program stands, after keywords, assignments and wrappers."""
+    """The index of the program's name, after keywords, assignments and wrappers."""
     at, wrapper = 0, ""
     while at < len(words):
         word = words[at]

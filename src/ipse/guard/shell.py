@@ -29,7 +29,7 @@ class Shell:
         self._variables = {"HOME": paths.absolute("~", ""), "IFS": " "}
 
     def run(self, script: str, depth: int = 0, stdin: str = "") -> str:
-        """Returns as much of the output as can be known."""
+        """Follow a command line, and return as much of its output as can be known."""
         return self._nodes(parse(script, self._budget, depth), depth, stdin)
 
     def run_words(self, words: list[str], depth: int = 0, stdin: str = "") -> str:

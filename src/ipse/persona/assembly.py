@@ -1,4 +1,4 @@
-"""From a reader's Source to the Document: infer, let what was declared win, and mark essentials."""
+"""Build a Document from a reader's Source. Declared fields win over inferred ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -30,7 +30,7 @@ _LABEL = re.compile(r"([^:：\"“「。]{1,40}?) ?(?::(?: |$)|： ?)(.*)")
 
 @dataclass(frozen=True)
 class Block:
-    """`text` is one line without emphasis. `lead` introduces its list, or names its column."""
+    """A heading, paragraph, item or row, as one line. `lead` introduces its list or column."""
 
     kind: _Kind
     text: str

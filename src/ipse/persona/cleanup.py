@@ -1,4 +1,4 @@
-"""Taking out of Markdown what is not persona: comments, wrappers and unfilled placeholders."""
+"""Remove comments, wrappers and unfilled placeholders from a Markdown persona."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Instructions that cannot both be followed, between which an agent would swing."""
+"""Find pairs of instructions in a persona that cannot both be followed."""
 
 import re
 from collections.abc import Iterator, Sequence

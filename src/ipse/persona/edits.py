@@ -22,7 +22,7 @@ def add_line(file: str, data: bytes, line: str) -> bytes:
 
 
 def remove_line(file: str, data: bytes, line: str) -> bytes:
-    """Without the last line that reads so."""
+    """The file without the last line that has this text."""
     lines = _text(file, data).splitlines(keepends=True)
     for place in reversed(range(len(lines))):
         if one_line(lines[place]) == one_line(line):
@@ -104,7 +104,7 @@ def _line_end(text: str) -> str:
 
 
 def _text(file: str, data: bytes) -> str:
-    """The characters exactly, byte order mark and all."""
+    """The file's exact characters, with any byte order mark."""
     codec = codec_of(data)
     text = data.decode(codec, "surrogateescape")
     if text.encode(codec, "surrogateescape") != data:

@@ -1,4 +1,4 @@
-"""Putting declared fields into words that a small model can follow."""
+"""Declared persona fields, written out as instructions that a small model can follow."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""Finding the agent's name, and the sentence that says who it is."""
+"""Find the agent's name, and the sentence that says who it is."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Inferring how the agent comes across: voice, humour, traits, values and sample replies."""
+"""Infer the agent's voice, humour, traits, values and sample replies from its text."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ _GLOSS = re.compile(r" ?[—–:：] ?| - |\. |。")
 
 
 def infer_manner(blocks: Sequence[Block], name: str | None) -> dict[str, Any]:
-    """Persona fields by name."""
+    """The inferred Persona fields, by name."""
     prose = [b for b in blocks if not b.is_example and b.kind not in ("code", "heading")]
     said = [
         sentence

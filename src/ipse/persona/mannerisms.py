@@ -1,4 +1,4 @@
-"""Finding the sentences that say how every reply sounds, such as a greeting or a dialect."""
+"""Find the sentences that say how every reply sounds, such as a greeting or a dialect."""
 
 import re
 from collections.abc import Sequence

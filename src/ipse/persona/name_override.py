@@ -1,4 +1,4 @@
-"""Making the name in the front matter win over another that the text gives the agent."""
+"""Make the name in the front matter win over another that the text gives the agent."""
 
 import re
 from dataclasses import replace

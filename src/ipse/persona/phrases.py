@@ -1,4 +1,4 @@
-"""Finding what the agent must not say, and what it likes to say."""
+"""Find a persona's forbidden phrases and signature phrases."""
 
 import re
 from collections.abc import Iterator

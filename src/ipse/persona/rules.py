@@ -1,4 +1,4 @@
-"""Finding the hard rules in free text."""
+"""Find the hard rules in free text."""
 
 import hashlib
 import re
@@ -134,7 +134,7 @@ def _orders(text: str, *, leniently: bool = False, bare_bans: bool = False) -> I
 
 
 def _buried_orders(run_on: str) -> Iterator[str]:
-    """The orders in text with no stops, found by their opening words."""
+    """The orders in unpunctuated text, found by their opening words."""
     for part in re.split(f"{_UNMARKED_START}|[;；] ?", run_on):
         opening = shortened(part, _PLAIN_SENTENCE)
         if _is_order(opening):

@@ -1,4 +1,4 @@
-"""Cutting prose into the pieces that a budget can keep or drop."""
+"""Cut prose into the sections that a budget can keep or drop."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ _LONG_SECTION = 900
 
 @dataclass
 class SectionDraft:
-    """A section in the making. `essentials` are the lines that must outlast a cut."""
+    """A section being built. `essentials` are the lines that are kept even if it is cut."""
 
     file: str
     heading: str

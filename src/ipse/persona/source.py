@@ -20,7 +20,7 @@ class Prose:
 
 @dataclass
 class Source:
-    """`declared` holds Persona fields that win over inference, and `defaults` those that yield."""
+    """A persona as read from its files. `declared` wins over inference; `defaults` do not."""
 
     format: str
     file: str

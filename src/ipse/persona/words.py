@@ -1,4 +1,4 @@
-"""Finding a word or phrase in text of any script."""
+"""Find a word or phrase in text of any script."""
 
 import re
 

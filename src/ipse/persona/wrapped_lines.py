@@ -1,4 +1,4 @@
-"""Telling a line that was wrapped from one that stands alone, with or without a full stop."""
+"""Join the lines of a paragraph that were only wrapped, and keep the others apart."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ _ORDERS = (cues.ORDER, cues.DIRECTIVE, cues.cue("you must", "不要|禁止|严�
 
 
 class MarkdownLine(NamedTuple):
-    """`in_item` is for a line that is indented under a bullet, and so belongs to it."""
+    """One line of a paragraph. It is `in_item` if it is indented under a bullet."""
 
     number: int
     text: str

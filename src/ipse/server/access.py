@@ -25,7 +25,7 @@ _CARRIERS = ("x-ipse-key", *KEY_HEADERS)
 
 @dataclass(frozen=True)
 class Grant:
-    """`key` is a key's id, and None on a server with no keys. A one-user key has a `user`."""
+    """What a request may do. `key` is its key's id, if any; a one-user key has a `user`."""
 
     scope: Scope
     key: str | None = None
@@ -33,12 +33,12 @@ class Grant:
 
     @property
     def is_confined(self) -> bool:
-        """Whether it must be kept from the owner, also through what the upstream stores."""
+        """Whether the key must not reach the owner's data, here or in the upstream's store."""
         return self.scope in ("application", "user")
 
 
 class Access:
-    """Stored keys are looked up for every request, so that revoking one works at once."""
+    """Checks each request's key against the store, so that revoking one works at once."""
 
     def __init__(self, checks: RequestChecks, db: Database) -> None:
         self.checks = checks
@@ -57,7 +57,7 @@ class Access:
         return grant
 
     def admit_anyone(self, headers: Mapping[str, str]) -> None:
-        """For what holds nobody's data. It does not wait for the store, which may be down."""
+        """Admit a request to a route that holds no data, without the store, which may be down."""
         if self._is_keyless:
             request_checks.check_host(headers)
 

@@ -1,4 +1,4 @@
-"""Sending an upstream's answer to the client, whole or as a stream."""
+"""Send an upstream's answer to the client, whole or as a stream."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ _DIED = "The upstream stopped before its reply was complete."
 
 @dataclass
 class AnswerSender:
-    """`record` is awaited before the client sees the end, so its next request finds this turn."""
+    """Sends one answer. `record` runs before its end, so the next request finds the turn."""
 
     wire: Format
     delivery: Delivery

@@ -19,7 +19,7 @@ _CLOCK_SKEW_SECONDS = 60
 def identify(
     headers: Mapping[str, str], body: Json, scope: str | None, fixed: Speaker | None
 ) -> Caller:
-    """If `fixed` is given, it is theirs whatever the request claims."""
+    """The caller of a request. A `fixed` speaker overrides any user that the request names."""
     session = headers.get("x-claude-code-session-id")
     held = dig(body, "conversation", "id") or body.get("conversation")
     named = header(headers, "x-ipse-conversation") or headers.get("x-openwebui-chat-id") or session
@@ -45,7 +45,7 @@ def _user(headers: Mapping[str, str], body: Json) -> str | None:
 
 
 def header(headers: Mapping[str, str], name: str) -> str | None:
-    """Ours may hold any script, as UTF-8 or percent-encoded."""
+    """The value of one of ipse's headers, which may be UTF-8 or percent-encoded."""
     return unquote(headers.get(name, "").encode("latin-1").decode(errors="replace")) or None
 
 

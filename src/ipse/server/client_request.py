@@ -17,7 +17,7 @@ from ipse.wire.values import Json
 
 @dataclass(frozen=True)
 class ClientRequest:
-    """A side request is no turn, and nor is one that only `counts` tokens."""
+    """One request to the proxy. It is no turn if it `is_side` or only `counts` tokens."""
 
     served: ServedAgent
     wire: Format
@@ -58,7 +58,7 @@ class ClientRequest:
         return self.served.window(self.body.get("model")) or UNKNOWN_WINDOW
 
     def _replayed(self, driver: Driver, attempt: Attempt) -> Json:
-        """Reasoning was signed against the persona and the notes, and is refused without them."""
+        """A side request, with the persona and notes if it holds reasoning signed with them."""
         if not any(isinstance(m, dict) and has_thinking(m) for m in self.messages):
             return self.body
         try:
@@ -70,7 +70,7 @@ class ClientRequest:
         return self.wire.with_messages(self.body, request.messages, request.persona)
 
     def _with_persona_only(self, window: int) -> Json:
-        """This needs neither the store nor any file."""
+        """The request with only the persona added, which needs neither the store nor any file."""
         agent, messages = self.served.agent, self.messages
         text = pinned.pin(agent.identity.last_seen.sections, agent.budget(window).persona).text
         persona = pinned.address(text, self.caller.speaker.key)

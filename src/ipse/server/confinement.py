@@ -1,4 +1,4 @@
-"""Keeping an application's key, or one user's, from what the upstream stores for others.
+"""Keep an application's key, or one user's, from what the upstream stores for others.
 
 All callers share one account upstream, which would hand any stored response to any of them.
 """

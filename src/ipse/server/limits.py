@@ -11,7 +11,7 @@ _MINUTE = 60
 
 
 class RateLimit:
-    """A minute's allowance may be spent at once. A rate of 0 is no limit."""
+    """A limit on requests a minute, all of which may come at once. A rate of 0 is no limit."""
 
     def __init__(self, per_minute: int, whose: str) -> None:
         self._rate, self._whose = per_minute, whose

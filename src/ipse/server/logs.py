@@ -8,7 +8,7 @@ from typing import Any
 
 
 class _JsonLines(logging.Formatter):
-    """A message goes without its arguments, and an error without its words: either may quote."""
+    """Formats a record without a message's arguments or an error's text, which may quote a user."""
 
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {
@@ -34,5 +34,5 @@ def as_json() -> None:
 
 
 def note(message: str) -> None:
-    """A line in ipse's own words."""
+    """Log a message that quotes nobody."""
     logging.getLogger("ipse.server").info(message)

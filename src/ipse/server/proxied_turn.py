@@ -26,7 +26,7 @@ _WORTH_ANOTHER_MODEL = (404, 408, 429)
 
 @dataclass(frozen=True)
 class ProxiedTurn:
-    """`raw` is sent if ipse leaves the body as it is."""
+    """A turn through the proxy. `raw` is the client's body, sent if ipse changes nothing."""
 
     request: ClientRequest
     sent: ForwardedRequest

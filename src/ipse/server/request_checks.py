@@ -39,9 +39,9 @@ def as_refusal(error: RefusalError | IpseError) -> RefusalError:
 
 @dataclass(frozen=True)
 class RequestChecks:
-    """`key` is IPSE_SERVE_KEY. Only a server that `is_local` may ever run without keys.
+    """The limits that a server puts on requests. `key` is IPSE_SERVE_KEY.
 
-    A rate of 0 is no limit.
+    Only a server that `is_local` may ever run without keys. A rate of 0 is no limit.
     """
 
     key: str | None = None
@@ -81,21 +81,21 @@ def is_loopback(host: str | None) -> bool:
 
 
 def check_host(headers: Mapping[str, str]) -> None:
-    """For a server with no keys: a web page can reach loopback by rebinding its own name to it."""
+    """With no keys, refuse another Host: a web page can rebind its own name to loopback."""
     if not is_loopback(_hostname(headers.get("host", ""))):
         message = "With no key it answers only to localhost; set IPSE_SERVE_KEY or see `ipse keys`."
         raise RefusalError(403, "host_refused", message)
 
 
 def check_direct(headers: Mapping[str, str]) -> None:
-    """For a server with no keys: behind a reverse proxy, the whole world looks like localhost."""
+    """With no keys, refuse a forwarded request: behind a proxy, everyone seems to be local."""
     if any(name in headers for name in _FORWARDING):
         message = "A forwarded request needs a key; make one with `ipse keys create --scope admin`."
         raise RefusalError(403, "host_refused", message)
 
 
 def check_own_page(headers: Mapping[str, str]) -> None:
-    """A browser says where a request comes from, and no page can change what it says."""
+    """Refuse a request that the browser says is from another site's page."""
     site, origin = headers.get("sec-fetch-site"), headers.get("origin")
     is_own = not origin or origin.partition("://")[2] == headers.get("host")
     # A reverse proxy may rewrite the Host, and then only the browser's own word tells.

@@ -60,7 +60,7 @@ class ServedAgent:
         return window
 
     def target(self, fallback: str | None = None) -> Target:
-        """May start the embedded model, so it can block."""
+        """Where to send a request. It may start the embedded model, so it can block."""
         settings = self.agent.settings
         named = ModelRef.parse(fallback or "chat").resolved(settings.upstream, settings.model)
         if named.url:
@@ -87,7 +87,7 @@ class ServedAgents:
         raise RefusalError(404, "not_found", f"No such soul is served; choose from: {names}.")
 
     def pick(self, user: str, model: Any, messages: Sequence[Any]) -> ServedAgent:
-        """By the user's route, the model's name, then the card that the client has sent."""
+        """The agent for a request: by its user, its model's name, then the card that it holds."""
         if len(self.agents) == 1:
             return self.agents[0]
         routed = next((m for m in self.agents if user in m.agent.settings.users), None)

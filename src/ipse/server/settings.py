@@ -22,7 +22,7 @@ _SECRETS = {"api_key": "IPSE_API_KEY", "serve_key": "IPSE_SERVE_KEY", "key": "IP
 
 
 class ServerSettings(BaseModel):
-    """`agent` holds the settings that were given for every soul, as `Soul.open` takes them."""
+    """A server's settings. `agent` holds those for every soul, as `Soul.open` takes them."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
 
@@ -46,7 +46,7 @@ NAMES = [*(name for name in ServerSettings.model_fields if name != "agent"), *_O
 
 
 def read(file: str | None, flags: Mapping[str, Any]) -> ServerSettings:
-    """A flag that is None or () was not given."""
+    """The settings in force. A flag that is None or () was not given."""
     file = file or os.environ.get("IPSE_CONFIG")
     layers = [(f"In {file}", _of_file(Path(file).expanduser()))] if file else []
     for name in NAMES:
@@ -106,7 +106,7 @@ def _of_file(path: Path) -> dict[str, Any]:
 
 
 def _is_address(home: str) -> bool:
-    """Also a mistyped one, which may hold a password and must not become a folder's name."""
+    """Whether it is a URL, even a mistyped one: its password must not become a folder's name."""
     return "://" in home or "=" in home or home.lower().startswith(("postgres:", "postgresql:"))
 
 

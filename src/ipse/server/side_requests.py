@@ -1,4 +1,4 @@
-"""Telling a client's own housekeeping from the agent speaking to its user."""
+"""Recognise a client's own requests, such as for a title, which are no turn of the agent's."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -41,7 +41,7 @@ _CLIENTS_OWN = re.compile(
 
 
 def is_side_request(headers: Mapping[str, str], body: Json, messages: Sequence[Any]) -> bool:
-    """A title, tags, a summary, a classifier or a subagent."""
+    """Whether it asks for a title, tags, a summary or a classification, or is a subagent's."""
     if chosen := headers.get("x-ipse-task", "").lower():
         return chosen != "chat"
     task = headers.get("x-openwebui-task", "").strip()

@@ -1,4 +1,4 @@
-"""The fidelity gateway's word on the calls in one proxied reply."""
+"""Ask the fidelity gateway whether the tool calls in a proxied reply may be made."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Sending a request on, and passing its answer back."""
+"""Send a request to the upstream, and pass its answer back."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -32,7 +32,7 @@ _SILENCE_SECONDS = 600
 
 
 class Upstreams:
-    """Loopback has a client of its own, which no proxy variable can divert."""
+    """The HTTP clients. Loopback has one of its own, which no proxy variable can divert."""
 
     def __init__(self) -> None:
         self._clients = {local: _client(trust_env=not local) for local in (True, False)}
@@ -83,7 +83,7 @@ def passed_on(
 
 
 def for_target(body: Json, target: Target, cap: str | None) -> Json:
-    """Only the embedded model gets defaults: it has no cap of its own, and control tokens."""
+    """The body for this target. The embedded model's gets a reply cap and no control tokens."""
     if target.embedded:
         model = target.embedded
         capped = not cap or any(key.startswith("max_") for key in body)
@@ -116,7 +116,7 @@ async def write(send: Send, data: bytes, *, more: bool = True) -> None:
 
 
 def _may_see(target: Target, header: str) -> bool:
-    """A key can be in any header, so another provider gets only those that cannot hold one."""
+    """Whether a header may be sent. Another provider gets only those that cannot hold a key."""
     if target.is_elsewhere:
         return header in _KEYLESS
     return not (target.address.key and header in KEY_HEADERS)

@@ -59,7 +59,7 @@ def revoke(db: Database, key_id: str) -> bool:
 
 
 def release(db: Database, user: str) -> None:
-    """Once no agent keeps anything of an erased user, revoke their keys and unname them."""
+    """Revoke an erased user's keys and drop their name, once no agent keeps anything of them."""
     theirs = "WHERE soul_id IN (SELECT id FROM souls) AND user_id = ?1"
     db.run(
         "UPDATE access_keys SET user_id = NULL, name = '', revoked_at = coalesce(revoked_at, ?2)"

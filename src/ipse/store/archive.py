@@ -14,7 +14,7 @@ from ipse.store.souls import SoulRecord
 
 @dataclass(frozen=True)
 class SoulPart:
-    """All of a soul, or the agent with one user's data. For sharing, that user is EVERYONE."""
+    """What is exported: a whole soul, or the agent with one user's data (EVERYONE, to share)."""
 
     soul_id: str
     user: str | None = None

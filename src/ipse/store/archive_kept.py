@@ -54,7 +54,7 @@ def store_tally(db: Database, soul_id: str) -> None:
 
 
 def compromised(db: Database) -> list[str]:
-    """The souls whose kept parts may hold something that has since been deleted on purpose."""
+    """The souls whose kept parts may hold something that was since forgotten or erased."""
     if not db.one("SELECT 1 FROM unwiped_deletions LIMIT 1"):
         return []
     return [row["soul_id"] for row in db.all("SELECT * FROM kept_witnesses") if _differs(db, row)]

@@ -15,7 +15,7 @@ _LONGEST_ALIAS = 512
 
 @dataclass(frozen=True)
 class Thread:
-    """Names a conversation, whether or not anything of it is stored yet."""
+    """A conversation's soul, speaker and id, whether or not anything of it is stored yet."""
 
     soul_id: str
     speaker: Speaker
@@ -71,7 +71,7 @@ def of_turn(db: Database, turn_id: int) -> Thread | None:
 
 
 def set_alias(db: Database, thread: Thread, alias: str) -> None:
-    """Another name by which a client may come back to this conversation."""
+    """Store another name by which a client may come back to this conversation."""
     with db.transaction(user=thread.user):
         touch(db, thread)
         sql = "INSERT INTO aliases VALUES (?, ?, ?) ON CONFLICT DO NOTHING"

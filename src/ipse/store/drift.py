@@ -11,7 +11,7 @@ from ipse.store.database import Database, marks
 
 @dataclass(frozen=True)
 class Probe:
-    """`verdict` is None if the judge failed or was not asked, and `outcome` then says which."""
+    """One judge call. `verdict` is None if it failed or was not made; `outcome` says which."""
 
     id: int
     turn_id: int

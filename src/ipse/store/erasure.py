@@ -1,4 +1,4 @@
-"""Deleting for good: a person, old transcripts, and the bytes that deleted rows leave behind."""
+"""Permanent deletion of a person, of old transcripts, and of the bytes that deleted rows leave."""
 
 import time
 

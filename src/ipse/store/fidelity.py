@@ -71,7 +71,7 @@ def drop_replies(db: Database, soul_id: str, digests: Iterable[str], before: flo
 
 
 def stamp(db: Database, soul_id: str) -> tuple[int, float | None]:
-    """Changes when a run is added."""
+    """A value that changes when a run is added."""
     row = db.all("SELECT COUNT(*), MAX(at) FROM fidelity_results WHERE soul_id = ?", soul_id)[0]
     return row[0], row[1]
 

@@ -19,7 +19,7 @@ _PINNED = "SELECT 1 FROM pinned_texts WHERE soul_id = ? AND length = ? AND diges
 
 @dataclass(frozen=True)
 class Injection:
-    """`chain` is a hash of the history up to the message, and `said_digest` of its text alone."""
+    """The notes sent with one message. `chain` hashes its history, `said_digest` its text."""
 
     chain: str
     previous_chain: str | None

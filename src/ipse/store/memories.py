@@ -1,4 +1,4 @@
-"""Memories, the topics that find their rivals, and the turns that they came from."""
+"""Stored memories, their topics, and the turns that they came from."""
 
 import hashlib
 import json
@@ -59,7 +59,7 @@ class Namespace:
 
 @dataclass(frozen=True)
 class Record:
-    """`ended_in` is the turn that superseded or revoked it."""
+    """One stored memory. `ended_in` is the turn that superseded or revoked it."""
 
     id: str
     soul_id: str
@@ -199,7 +199,7 @@ def ended_in(db: Database, turn_id: int) -> list[Record]:
 
 
 def add_source(db: Database, record: Record, turn_id: int, words: str) -> bool:
-    """False if that turn was a source already."""
+    """Record a turn as a memory's source. False if it was one already."""
     sql = "INSERT INTO memory_sources VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
     return db.run(sql, record.key, turn_id, words) == 1
 

@@ -19,7 +19,7 @@ class Notices:
         self._lock = threading.Lock()
 
     def tell(self, kind: str, message: str, user: str | None = None) -> None:
-        """A notice about one user carries their id, and never their words."""
+        """Log and store a notice. One about a user carries their id, and never their words."""
         log.warning("%s", message, extra={"fields": {"kind": kind}})
         try:
             events.add(self._db, self._soul_id, kind, message, user)

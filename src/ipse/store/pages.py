@@ -16,7 +16,7 @@ _LIKE = "LIKE ? ESCAPE '!'"
 
 @dataclass(frozen=True)
 class MemoryFilter:
-    """Which of one user's memories. `history` adds past ones and the transcript's sentences."""
+    """A filter on one user's memories. `history` adds past ones and the transcript's sentences."""
 
     soul_id: str
     user: str

@@ -42,7 +42,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Signal:
-    """`text` is `words` as an order, and `instead` what the same message asked for in its place."""
+    """What one turn asked for: `text` is its `words` as an order, `instead` any alternative."""
 
     id: str
     turn_id: int
@@ -83,7 +83,7 @@ def update(db: Database, proposal: Proposal, **changes: Any) -> Proposal:
 
 
 def rebase(db: Database, soul_id: str, old_digest: str, new_digest: str) -> None:
-    """Carry what is pending over a change that the owner has seen."""
+    """Keep pending proposals valid across a change of the persona that the owner has seen."""
     db.run(
         "UPDATE proposals SET base_digest = ? WHERE soul_id = ? AND base_digest = ?"
         " AND status = 'pending'",
@@ -97,7 +97,7 @@ def versions_made(db: Database, soul_id: str) -> set[int]:
 
 
 def add_signal(db: Database, soul_id: str, signal: Signal) -> None:
-    """Nothing is added for a turn that has gone, or twice."""
+    """Store a signal, unless it is there already or its turn has gone."""
     db.run(
         "INSERT INTO reflection_signals (soul_id, id, turn_id, kind, text, instead, words)"
         " SELECT ?, ?, id, ?, ?, ?, ? FROM turns WHERE id = ? AND NOT EXISTS (SELECT 1 FROM"

@@ -18,7 +18,7 @@ def newest(db: Database, soul_id: str) -> int:
 
 
 def advance(db: Database, soul_id: str) -> int:
-    """The soul's row stays locked to the end of the transaction, so revisions appear in order."""
+    """Take the next revision. The soul's row stays locked until commit, so they appear in order."""
     db.run("UPDATE souls SET revision = revision + 1 WHERE id = ?", soul_id)
     return newest(db, soul_id)
 

@@ -31,7 +31,7 @@ _CAUSES = {
 
 
 class SQLite:
-    """A connection that threads take turns on."""
+    """The SQLite backend: one connection, used by one thread at a time."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder

@@ -8,7 +8,7 @@ _DAY = 86_400
 
 
 def add(db: Database, soul_id: str, job: str, user: str | None, tokens: int) -> int:
-    """Returns the entry's id. One who was erased while their work ran is not named again."""
+    """Record a call's tokens and return its id. A user who was erased meanwhile is not named."""
     now, sql = time.time(), "SELECT 1 FROM conversations WHERE soul_id = ? AND user_id = ? LIMIT 1"
     with db.transaction(synced=False, user=user or ""):
         known = user if user is not None and db.one(sql, soul_id, user) else None

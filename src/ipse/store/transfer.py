@@ -21,7 +21,7 @@ Counts = dict[str, int]
 
 
 def back_up(home: Location, file: Path, *, replace: bool) -> Counts:
-    """The home may be in use. The file appears whole or not at all."""
+    """Copy a home, which may be in use, to a file that appears whole or not at all."""
     if file.is_dir() or (isinstance(home, Path) and file.resolve() == (home / FILE_NAME).resolve()):
         raise InputError(f"{file} is a folder or the home itself; name a new file.")
     if os.path.lexists(file) and not replace:
@@ -36,7 +36,7 @@ def back_up(home: Location, file: Path, *, replace: bool) -> Counts:
 
 
 def restore(file: Path, home: Location, *, replace: bool) -> Counts:
-    """The file is left as it is; one from an older release is brought up to date in a copy."""
+    """Copy a backup into a home. The file is left as it is, also if its schema is older."""
     if not file.is_file():
         raise InputError(f"There is no file {file}; check the path.")
     with _scratch(None) as folder:
@@ -49,7 +49,7 @@ def restore(file: Path, home: Location, *, replace: bool) -> Counts:
 
 
 def move(home: Location, to: Location, *, replace: bool) -> Counts:
-    """The first home is left as it is. The second gets everything or nothing."""
+    """Copy one home into another, all or nothing. The first is left as it is."""
     if home == to or (isinstance(home, Path) and isinstance(to, Path) and _is_same(home, to)):
         raise InputError("That is the home itself; name another one.")
     with _source(home) as source, closing(Database(to)) as target:

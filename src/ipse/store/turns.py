@@ -77,7 +77,7 @@ def at_chain(db: Database, thread: Thread, chain: str) -> Turn | None:
 
 
 def model_before(db: Database, thread: Thread, turn_id: int) -> str | None:
-    """Who gave this user the last reply before that turn."""
+    """The model that gave this user the last reply before that turn."""
     row = db.one(
         "SELECT model FROM conversations JOIN turns ON turns.id = head_id WHERE soul_id = ?"
         " AND user_id = ? AND turns.id < ? AND model IS NOT NULL ORDER BY updated_at DESC LIMIT 1",

@@ -1,4 +1,4 @@
-"""Matching a history to the stored one, so that each message gets back the notes that it had."""
+"""Match a history to the stored one, so that each message gets back the notes that it had."""
 
 from dataclasses import dataclass
 

@@ -14,7 +14,7 @@ _SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
 
 @dataclass(frozen=True)
 class Caller:
-    """With no `conversation`, it is recognised from the history.
+    """Who sent a request. With no `conversation`, that is recognised from the history.
 
     `follows` is the response or conversation that this continues, if the provider keeps it.
     In a chat client a person regenerates and edits, so there a history that comes again with a
@@ -44,7 +44,7 @@ def first_user(claims: list[Any]) -> str | None:
 
 
 def _account(user_id: Any) -> Any:
-    """Claude Code packs its session into the id, which would make a new person each time."""
+    """The account in a user id, less the session that Claude Code packs into it."""
     if not isinstance(user_id, str):
         return user_id
     packed = parse(user_id)

@@ -1,4 +1,4 @@
-"""Before the reply: pinned persona, recent turns, then notes beside the newest message."""
+"""Compose a request: the pinned persona, recent turns, then notes beside the newest message."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from ipse.wire.content import Message, text_of
 
 @dataclass(frozen=True)
 class Request:
-    """`injection` is None when the history holds no human message, and `summary` unless it is new.
+    """What is sent to the model. `injection` is None with no human message; `summary` if not new.
 
     `added` is each block of ipse's in the messages. `cuts` is for the owner.
     """
@@ -177,7 +177,7 @@ def keep(chat: ActiveChat, injection: Injection) -> int:
 
 
 def _of_past(chat: ActiveChat, persona: Persona, in_view: Sequence[Exchange]) -> list[Note]:
-    """Most needed first: what must be obeyed, then what was asked for, then what may help."""
+    """Notes from memory and feelings: what must be obeyed, what was asked for, what may help."""
     memory, feelings, speaker = chat.agent.memory, chat.agent.feelings, chat.thread.speaker
     said = in_view[-1].said
     arc = feelings.arc(speaker) if affect.asks_about_feelings(said) else []
@@ -208,7 +208,7 @@ def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
 def _as_sent(
     chat: ActiveChat, document: Document, placed: PlacedHistory, last: Injection | None
 ) -> Document:
-    """Signed reasoning is void if the system text changes, so there an edit goes in a note."""
+    """The persona to pin: the old one after an edit, if signed reasoning depends on its text."""
     edited = last and last.persona_version != document.persona.version
     if last and edited and any(exchange.has_thinking for exchange in placed.history.exchanges):
         return chat.agent.identity.version(last.persona_version)
@@ -223,7 +223,7 @@ def _frame(
     budget: Budget,
     carried: dict[str, Any],
 ) -> _RequestBase:
-    """`carried` is the detail of the last injection, which names the summary in force."""
+    """The request but for its notes. `carried`, the last injection's detail, names the summary."""
     whole, chains = placed.history.exchanges, placed.chains
     places = [place for place in range(len(whole)) if place not in gone]
     given = replace(placed.history, exchanges=[whole[place] for place in places])

@@ -21,7 +21,7 @@ Gate = Callable[[str, str | None], str | None]
 
 
 class Delivery:
-    """`added` is the blocks that ipse added to the request. `reply` is what the model wrote."""
+    """One relayed reply. `added` is ipse's blocks in the request, `reply` the model's text."""
 
     def __init__(
         self, wire: Format, added: Sequence[str], policy: Policy | None, gate: Gate | None = None

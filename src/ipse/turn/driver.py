@@ -74,7 +74,7 @@ class Attempt:
 
 
 class Driver:
-    """If `holds` is set, no part of a reply may be shown before the attempts have ended.
+    """Runs one turn. If it `holds`, no part of a reply may be shown until the attempts have ended.
 
     A request that is no turn, such as a count of tokens, is tried once and stores nothing.
     """
@@ -174,7 +174,7 @@ class Driver:
         )
 
     def _keep(self, chat: ActiveChat, request: Request) -> Request:
-        """Notes wait in the store for a caller's reply. Those of `say` are stored with its turn."""
+        """Store a request's summary and notes ahead of the reply. `say` stores its notes later."""
         if isinstance(self._messages, str) or not request.injection:
             composer.keep_summary(chat, request)
             return request

@@ -1,4 +1,4 @@
-"""Finding the conversation that a request belongs to, and its place in it."""
+"""Find the conversation that a request belongs to, and its place in it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -42,7 +42,7 @@ def resumed(agent: Agent, thread: Thread) -> ActiveChat:
 def place(
     agent: Agent, caller: Caller, messages: Messages, overhead: int = 0, *, keep: bool
 ) -> Iterator[tuple[ActiveChat, PlacedHistory]]:
-    """With `keep`, what the history shows of branches and edits is stored.
+    """A request's conversation and its place there. `keep` stores the branches and edits shown.
 
     Recognising a conversation and storing its next message must be one step for each user, so
     the message is to be stored inside the block.
@@ -87,7 +87,7 @@ def _conversation(agent: Agent, caller: Caller, like: Thread, given: History) ->
 
 
 def _refreshed(chat: ActiveChat, found: FoundThread) -> PlacedHistory | None:
-    """Only now is it known whose memory a stranger's is, and refreshing it can withdraw notes."""
+    """The placed history, after a stranger's memory is refreshed, which can withdraw notes."""
     if chat.thread.speaker.role != "stranger":
         return found.placed
     known = found.known or found.thread
@@ -108,14 +108,14 @@ def _aligned(chat: ActiveChat, caller: Caller, given: History) -> PlacedHistory:
 
 
 def _copy_past(chat: ActiveChat, branched: PlacedHistory) -> None:
-    """A branch repeats the notes of the turns that it shares, but has no summary of another's."""
+    """Give a new branch the notes of the turns that it shares, but not their summary."""
     with chat.transaction():
         for earlier in filter(None, branched.earlier[:-1]):
             composer.keep(chat, replace(earlier, awaiting=None))
 
 
 def _follow_chosen_reply(chat: ActiveChat, placed: PlacedHistory) -> None:
-    """The user may have gone back to an earlier draft of the last reply, or rewritten it."""
+    """Store the last reply again if the user has chosen an earlier draft of it, or rewritten it."""
     injection = placed.earlier[-2] if len(placed.earlier) > 1 else None
     turn = turns.at_chain(chat.db, chat.thread, injection.chain) if injection else None
     if not injection or not turn or turn.tool_calls or GAP in turn.user_text + turn.reply_text:

@@ -24,7 +24,7 @@ _SITTING_SECONDS = 3600
 
 
 def named(like: Thread, name: str) -> Thread:
-    """A stranger is a user of their own in each conversation."""
+    """The conversation with this name. A stranger is a user of their own in each one."""
     is_stranger = like.speaker.role == "stranger"
     return Thread(
         like.soul_id, replace(like.speaker, name=name) if is_stranger else like.speaker, name
@@ -33,7 +33,7 @@ def named(like: Thread, name: str) -> Thread:
 
 @dataclass(frozen=True)
 class FoundThread:
-    """`placed` is the history's place in `known`: `thread` itself, or one that it branches off."""
+    """A request's conversation. `placed` is its place in `known`, which it is or branches off."""
 
     thread: Thread
     placed: PlacedHistory | None = None
@@ -45,7 +45,7 @@ class FoundThread:
 
 
 def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -> FoundThread:
-    """If the caller `may_repeat` a request, a first message can be one that was sent before."""
+    """Find the conversation. If the caller `may_repeat`, a first message may be an old one."""
     natural = given.own_chains
     found: list[tuple[tuple[bool, bool, int, bool], Thread, PlacedHistory]] = []
     for thread in _candidates(db, like, given) if may_repeat or given.answered else ():
@@ -92,7 +92,7 @@ def _candidates(db: Database, like: Thread, given: History) -> list[Thread]:
 
 
 def _is_telling(placed: PlacedHistory) -> bool:
-    """A wrong guess gives one stranger another's memories, so a few short words will not do."""
+    """Whether enough matches to be sure: a wrong guess gives one stranger another's memories."""
     if placed.matches > 2 or placed.matches == len(placed.earlier) - 1 == 2:
         return True
     pairs = zip(placed.history.exchanges, placed.earlier, strict=True)

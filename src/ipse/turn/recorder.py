@@ -1,4 +1,4 @@
-"""After the reply: the turn takes its place in the transcript, with its reading."""
+"""Record a turn in the transcript, with its reading, once the reply has come."""
 
 import re
 from collections.abc import Sequence

@@ -23,7 +23,7 @@ _TAILS = 4
 
 @dataclass(frozen=True)
 class Background:
-    """Arrays with one slot for each mark."""
+    """The marks' usual rates, as arrays with one slot for each mark."""
 
     slots: dict[str, int]
     kinds: NDArray[np.intp]  # positions in KINDS

@@ -169,7 +169,7 @@ def _log_ratios(likelihood: Floats, rival: Floats, own: Floats) -> Floats:
 
 
 def _without_english(belief: Floats) -> Floats:
-    """The background is English. In another language, centre its wording on the voice's own."""
+    """The prior for a voice in another language, with its wording centred on the voice's own."""
     background = load_background()
     wording = np.array(["language" in kind.groups for kind in KINDS.values()])[background.kinds]
     return np.where(wording, prior_around(np.exp(np.log(RATES) @ belief)), background.prior)

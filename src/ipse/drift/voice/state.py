@@ -32,7 +32,7 @@ def dump(run: RecentReplies) -> dict[str, Any]:
 
 
 def load(state: Mapping[str, Any] | None) -> RecentReplies:
-    """No state is a fresh start, and so is one saved by a release that had other marks."""
+    """The saved state; a fresh one if there is none, or it was saved with other marks."""
     try:
         if state is None or state.get("stamp") != load_background().stamp:
             return RecentReplies()

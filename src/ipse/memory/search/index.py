@@ -38,7 +38,7 @@ class Index:
             self._table.add(list(chunk.values()))
 
     def remove(self, keys: Iterable[int]) -> None:
-        """Keys that are not here are ignored."""
+        """Drop these entries. Keys that are not here are ignored."""
         self._table.remove(keys)
 
     def rephrase(self, query: str) -> str:

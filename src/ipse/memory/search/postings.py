@@ -33,7 +33,7 @@ class Postings:
         self._rows: dict[str, array[int]] = {}
 
     def add(self, row: int, terms: list[str]) -> None:
-        """Rows must arrive in ascending order."""
+        """Index a row's terms. Rows must arrive in ascending order."""
         for term, count in Counter(terms).items():
             if term not in self._rows:
                 self._rows[term] = array("i")

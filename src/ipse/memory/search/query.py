@@ -53,12 +53,12 @@ class Query:
 
     @property
     def has_topic(self) -> bool:
-        """False for small talk, and for a query that is only about a time."""
+        """Whether the query is about something: not small talk, nor only about a time."""
         return any(term not in _PLEASANTRIES and term not in _FRAMING for term in self.terms)
 
     @property
     def is_small_talk(self) -> bool:
-        """True of "I love it!" and not of "What do I love?", which have the same terms."""
+        """Whether it asks nothing: true of "I love it!", and not of "What do I love?"."""
         return not self.has_topic and not (self.terms and self.is_question and self.is_personal)
 
 
@@ -112,7 +112,7 @@ def _replace_names(text: str, speakers: Collection[str]) -> tuple[str, list[str]
 
 
 def _is_address(text: str, name: re.Match[str]) -> bool:
-    """In "Aria, where do I work?" the question is put to Aria, and is not about her."""
+    """Whether a name is only who is asked, as in "Aria, where do I work?"."""
     before, after = text[max(0, name.start() - 12) : name.start()], text[name.end() :][:1]
     if not before:
         return after == ","

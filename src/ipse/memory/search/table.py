@@ -68,7 +68,7 @@ class EntryTable:
         return np.asarray(self["length"][rows] / mean)
 
     def add(self, entries: Sequence[Entry]) -> None:
-        """Keys must be distinct. If an entry is refused, nothing has changed."""
+        """Add entries with distinct keys. If one is refused, nothing has changed."""
         for entry in entries:
             _check(entry)
         embedded = {i: entry.vector for i, entry in enumerate(entries) if entry.vector is not None}

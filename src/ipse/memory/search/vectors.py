@@ -26,7 +26,7 @@ def with_room(column: NDArray[Any], size: int) -> NDArray[Any]:
 
 
 class Vectors:
-    """A row with no vector holds zeros, and so is similar to nothing."""
+    """One embedding for each row. A row with none holds zeros, and so is similar to nothing."""
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
@@ -62,7 +62,7 @@ class Vectors:
         self._signs = [word[rows] for word in self._signs]
 
     def cosines(self, unit: Floats, rows: Rows) -> Floats:
-        """Right to about 0.002."""
+        """The cosines of these rows with the query, right to about 0.002."""
         products: Floats = np.einsum("ij,j->i", self._codes[rows].astype(np.float32), unit)
         return np.asarray(np.clip(products * self._scales[rows], -1, 1))
 

@@ -1,4 +1,4 @@
-"""Opening a connection that is ready for use, and saying in one line why something failed."""
+"""Open a connection that is ready for use, and explain a failure in one line."""
 
 import os
 import re
@@ -74,7 +74,7 @@ def connect(server: PostgresHome) -> Connection:
 
 
 def explained(server: PostgresHome, error: psycopg.Error) -> StoreError:
-    """Raise it `from None`: the server's own error may quote a row."""
+    """The StoreError for a failure. Raise it `from None`: the server's error may quote a row."""
     reason = _reason(server, error)
     is_lost = isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08")[:2] in (
         "08",

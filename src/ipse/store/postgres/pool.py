@@ -60,7 +60,7 @@ class Pool:
             raise
 
     def give_back(self, connection: Connection) -> None:
-        """One that is broken, or was left in a transaction, is closed."""
+        """Return a connection to the pool, or close it if it is broken or in a transaction."""
         with self._state:
             if self._users and connection.pgconn.transaction_status == TransactionStatus.IDLE:
                 self._idle.append(connection)

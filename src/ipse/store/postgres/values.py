@@ -20,7 +20,7 @@ _HEADER = struct.Struct(">HH")
 
 
 def parameters(values: Iterable[Any]) -> list[Any]:
-    """Flags are integers, and text cannot hold a NUL."""
+    """Values as PostgreSQL takes them: flags as integers, and text with no NUL."""
     return [
         value.replace("\0", "\ufffd")
         if isinstance(value, str)
