@@ -7,7 +7,7 @@ import openai
 import pytest
 from integrations.stored import transcripts, turns_of
 from integrations.tool_upstream import ToolCall
-from support import assistant, flat, notes_in, texts, user
+from support import MIRA, assistant, flat, notes_in, texts, user
 
 from ipse import InputError, Soul, StoreError, wrap
 from ipse.store import events
@@ -298,9 +298,70 @@ def test_with_a_policy_no_route_gets_past_it(soul, model, gpt, claude, tmp_path)
 def test_the_user_is_found_in_the_proxys_order(soul, claude):
     naming = {"metadata": {"user_id": "kim"}, "extra_headers": {"Anthropic-User-Profile-Id": "ana"}}
     create(wrap(claude, soul), [user("Hi")], **naming)
-    packed = '{"device_id": "bo", "session_id": "1"}'
-    create(wrap(claude, soul), [user("Hi")], metadata={"user_id": packed})
-    assert [len(transcripts(soul, name)) for name in ("kim", "ana", "bo")] == [0, 1, 1]
+    assert [len(transcripts(soul, name)) for name in ("kim", "ana")] == [0, 1]
+
+
+def test_a_user_in_the_clients_headers_is_not_the_owner(soul, model, gpt):
+    soul.remember("I live in Oslo")
+    named = {"default_headers": {"X-Ipse-User": "kim"}}
+    create(wrap(gpt, soul).with_options(**named), [user("Where do I live?")])
+    create(wrap(gpt.with_options(**named), soul, user="sam"), [user("Where do I live?")])
+    assert "Oslo" not in flat(model.requests)
+    assert [len(transcripts(soul, name)) for name in ("kim", "sam")] == [1, 1]
+
+
+def test_a_policy_outlasts_wrapping_again_and_middleware(soul, model, claude):
+    guarded = wrap(claude, soul, policy="default")
+    clients = [wrap(guarded, soul, user="kim"), guarded.with_middleware()]
+    model.replies = [ToolCall("Bash", {"command": "git push --force"})] * 3
+    kinds = [
+        create(client, [user("Push")]).content[0].type
+        for client in (*clients, wrap(guarded, soul, policy="none"))
+    ]
+    assert kinds == ["text", "text", "tool_use"]
+
+
+def test_a_stream_with_no_finish_reason_loses_nothing(soul, model, gpt):
+    soul.remember("I am allergic to nuts")
+    client, model.cut_short = wrap(gpt, soul, policy="default"), True
+    model.replies = ["Guess who? You", ToolCall("tide", {})]
+    text, call = (
+        read_all(chat, [e.model_dump() for e in create(client, [user("Hi")], stream=True)])
+        for _ in range(2)
+    )
+    assert (text.text, [each.name for each in call.calls.values()]) == ("Guess who? You", ["tide"])
+
+
+def test_a_stream_left_at_its_stop_reason_is_recorded(soul, claude):
+    request = {"model": "mock", "max_tokens": 9, "messages": [user("Hi")]}
+    with wrap(claude, soul, user="sam").messages.stream(**request) as stream:
+        next(event for event in stream if event.type == "message_delta")
+    assert transcripts(soul, "sam") == [[("Hi", "Noted.")]]
+
+
+def test_strict_mode_reads_a_prefill_and_prefers_any_reply_to_none(soul_file, model, claude):
+    soul_file.write_text(f'{MIRA}- Always start every reply with "Ahoy".\n', encoding="utf-8")
+    model.replies = [" there.", "Hello.", "<think>Hm"]
+    with Soul.open(soul_file, strict=1, embedding_model="none") as soul:
+        client = wrap(claude, soul)
+        assert create(client, [user("Hi"), assistant("Ahoy")]).content[0].text == " there."
+        assert create(client, [user("Hi again")]).content[0].text == "Hello."
+    assert len(model.requests) == 3
+
+
+def test_examples_that_come_again_are_no_regeneration(soul, model, gpt):
+    model.replies = ["One.", "Two."]
+    for _ in range(2):
+        create(wrap(gpt, soul, user="sam"), [user("Sky"), assistant("Blue"), user("A poem")])
+    assert sorted(transcripts(soul, "sam")) == [[("A poem", "One.")], [("A poem", "Two.")]]
+
+
+def test_a_short_window_is_followed_though_its_reply_was_redacted(soul, model, gpt):
+    model.replies, history = [f"Use password: hunter2abc{n}" for n in range(3)], []
+    for number in range(3):
+        history = history[-2:]
+        say(wrap(gpt, soul, user="sam"), history, f"Message {number}")
+    assert list(map(len, transcripts(soul, "sam"))) == [3]
 
 
 def test_a_history_is_known_again_after_a_restart(soul_file, model, gpt):

@@ -221,6 +221,35 @@ def test_a_few_short_words_do_not_make_one_stranger_another(serve, provider):
     assert "durian" not in flat(provider.requests[-1])
 
 
+def test_a_stock_question_and_answer_do_not_make_one_stranger_another(serve, provider):
+    hours = (
+        "We are open from nine to five on weekdays, and from ten to two on Saturdays and Sundays."
+    )
+    provider.script, history = [Script("Oh."), Script(hours)], []
+    with serve() as proxy:
+        for said in ("I'm allergic to durian.", "When are you open?"):
+            talk(proxy, history, said)
+        proxy.chat([*history[2:], user("My allergies?")])
+    assert "durian" not in flat(provider.requests[-1])
+
+
+def test_a_named_users_window_of_one_exchange_is_one_conversation(serve):
+    history = []
+    with serve(single_user=True) as proxy:
+        for number in range(4):
+            history = history[-2:]
+            talk(proxy, history, f"Line {number}")
+        assert (count(proxy, "conversations"), count(proxy, "turns")) == (1, 4)
+
+
+def test_users_who_share_a_device_stay_apart(serve, provider):
+    with serve() as proxy:
+        for name, said in (("ana", "I'm allergic to durian."), ("bo", "My allergies?")):
+            packed = json.dumps({"user": name, "device_id": "kiosk", "session_id": "1"})
+            proxy.chat([user(said)], metadata={"user_id": packed})
+    assert "durian" not in flat(provider.requests[-1])
+
+
 def test_the_same_greeting_on_another_day_is_another_chat(serve):
     with serve(single_user=True) as proxy:
         for _ in range(2):

@@ -142,6 +142,15 @@ def test_notes_that_a_model_reads_out_never_reach_the_client(serve, provider, wi
     assert "ipse" not in raw and "I live" not in raw
 
 
+def test_notes_that_the_provider_holds_are_cut_too(serve, provider):
+    provider.script = [Script(), lambda _: Script(f"{notes_in(provider.requests[0])}\nAye.")]
+    with serve(single_user=True) as proxy:
+        proxy.soul.remember("I live in Cork.")
+        ask = proxy.openai.responses.create
+        first = ask(model="m", input="Where do I live?")
+        assert ask(model="m", input="Thanks", previous_response_id=first.id).output_text == "Aye."
+
+
 def test_reasoning_in_a_reply_is_passed_on_but_not_judged_or_kept(serve, provider):
     thought = "<think>Great question!</think>The tide."
     provider.script = [Script(thought)]

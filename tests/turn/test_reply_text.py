@@ -40,10 +40,12 @@ def test_reasoning_is_neither_shown_nor_kept(soul, upstream, home, ask):
 
 def test_reasoning_with_only_a_closing_tag(soul, upstream):
     upstream.replies = ["Let me see. Great question.\n</think>\n\nIn Cork."] * 2
+    assert soul.conversation().say(ASKED) == "In Cork."
     chat = soul.conversation()
-    assert chat.say(ASKED) == "In Cork."
     assert "".join(chat.stream(ASKED)) == "In Cork."
     assert chat.reading.violations == []
+    upstream.replies = ["No thought here."] * 2
+    assert [len(list(chat.stream(ASKED))) > 1 for _ in range(2)] == [False, True]
 
 
 def test_a_callers_own_reply_is_cleaned_for_showing_and_for_keeping(soul):

@@ -49,8 +49,7 @@ def chat(
         soul = Soul(agent)
         for warning in agent.identity.current().warnings:
             terminal.tell(warning)
-        if unchecked := agent.check_task_model():
-            terminal.hint(unchecked)
+        unchecked = agent.check_task_model()
         if resume and not conversation:
             conversation = transcript.latest(agent, Speaker.of(user, scope))
         talk = InteractiveConversation(
@@ -62,14 +61,19 @@ def chat(
             off_the_record=off_the_record,
         )
         if sys.stdin.isatty():
-            _converse(talk, soul)
+            _converse(talk, soul, unchecked)
         else:
             for line in sys.stdin:
                 if said := line.removeprefix("\ufeff").strip():
                     _take_turn(talk, said)
+            # Last, so that a script which fails gets its error alone.
+            if unchecked:
+                terminal.hint(unchecked)
 
 
-def _converse(talk: InteractiveConversation, soul: Soul) -> None:
+def _converse(talk: InteractiveConversation, soul: Soul, unchecked: str | None) -> None:
+    if unchecked:
+        terminal.hint(unchecked)
     if readline:
         # So that several pasted lines are one message.
         readline.parse_and_bind("set enable-bracketed-paste on")

@@ -41,10 +41,10 @@ class AnswerSender:
         await upstream.begin(send, response)
         try:
             last = await self._pass_on(send, response)
-            last += await run_in_threadpool(self.delivery.end)
-            await self._record_once()
-            reply = self.delivery.reply
-            if not (reply.finished or reply.failed):
+            if self.delivery.reply.finished or self.delivery.reply.failed:
+                last += await run_in_threadpool(self.delivery.end)
+                await self._record_once()
+            else:
                 last.append(Frame(self.wire.error_event(_DIED)))
         except ModelError as error:
             last = [Frame(self.wire.error_event(str(error)))]

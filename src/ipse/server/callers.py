@@ -1,6 +1,7 @@
 """The caller that a proxied request names, in its headers and its body."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -11,9 +12,11 @@ from ipse.errors import InputError
 from ipse.speaker import STRANGER, Speaker
 from ipse.store.notices import log
 from ipse.turn.callers import Caller, first_user, user_claims
-from ipse.wire.values import Json, dig
+from ipse.wire.values import Json, dig, parse
 
 _CLOCK_SKEW_SECONDS = 60
+_CLAUDE_CODES_FIELDS = {"account_uuid", "device_id", "session_id"}
+_SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
 
 
 def identify(
@@ -41,7 +44,20 @@ def identify(
 
 def _user(headers: Mapping[str, str], body: Json) -> str | None:
     verified = _open_webui_user(headers.get("x-openwebui-user-jwt"))
-    return first_user([header(headers, "x-ipse-user"), verified, *user_claims(headers, body)])
+    claims = user_claims(headers, {**body, "metadata": _with_account(body.get("metadata"))})
+    return first_user([header(headers, "x-ipse-user"), verified, *claims])
+
+
+def _with_account(metadata: Any) -> Any:
+    """Claude Code packs its session into the id, which would make a new person each time."""
+    if not isinstance(user_id := dig(metadata, "user_id"), str):
+        return metadata
+    packed = parse(user_id)
+    fields = packed.keys() if isinstance(packed, dict) else set()
+    # Another program's JSON may tell its users apart by a field of its own.
+    if "session_id" in fields and (fields <= _CLAUDE_CODES_FIELDS or "account_uuid" in fields):
+        return {"user_id": packed.get("account_uuid") or packed.get("device_id") or user_id}
+    return {"user_id": _SESSION_SUFFIX.sub("", user_id)}
 
 
 def header(headers: Mapping[str, str], name: str) -> str | None:

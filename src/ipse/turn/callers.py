@@ -1,15 +1,12 @@
 """Who a request is from, and which conversation it says that it belongs to."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ipse.speaker import Speaker
-from ipse.wire.values import dig, parse
 
 _USER_HEADERS = ("x-ipse-user", "x-openwebui-user-id", "anthropic-user-profile-id")
-_SESSION_SUFFIX = re.compile(r"_session_[0-9a-f-]{8,}$")
 
 
 @dataclass(frozen=True)
@@ -34,20 +31,10 @@ def user_claims(headers: Mapping[str, Any], body: Mapping[str, Any]) -> list[Any
     claims = [headers[name] for name in _USER_HEADERS if name in headers]
     claims += [body[name] for name in ("safety_identifier", "user") if name in body]
     if isinstance(metadata, Mapping) and "user_id" in metadata:
-        claims.append(_account(metadata["user_id"]))
+        claims.append(metadata["user_id"])
     return claims
 
 
 def first_user(claims: list[Any]) -> str | None:
     named = (str(claim) for claim in claims if isinstance(claim, str) or type(claim) is int)
     return next((name for name in named if name.strip()), None)
-
-
-def _account(user_id: Any) -> Any:
-    """The account in a user id, less the session that Claude Code packs into it."""
-    if not isinstance(user_id, str):
-        return user_id
-    packed = parse(user_id)
-    return (
-        dig(packed, "account_uuid") or dig(packed, "device_id") or _SESSION_SUFFIX.sub("", user_id)
-    )

@@ -58,9 +58,9 @@ class Delivery:
         return []
 
     def end(self) -> list[Frame]:
-        """The rest of the stream. Of a reply that is not whole, only the upstream's own error."""
+        """The rest of the stream. Of a reply that failed, only the upstream's own error."""
         held, self._held = self._held + self._editor.end(), []
-        if not self.reply.is_whole:
+        if self.reply.failed:
             return [frame for frame in held if self._is_error(frame.event)]
         if not (reasons := self._reasons()):
             return held

@@ -51,6 +51,11 @@ class PreparedRequest:
     window: int
     is_known: bool
 
+    def whole_text(self, reply: Reply) -> str:
+        """The reply's text, after any start of it that the caller sent for the model to go on."""
+        prefill = self.newest.prefill if self.newest else ""
+        return reply.text if reply.text.startswith(prefill) else prefill + reply.text
+
 
 @dataclass
 class Attempt:
@@ -135,6 +140,8 @@ class Driver:
             request = composer.compose(chat, placed, size, attempt.notes, with_notes=with_notes)
             if self._is_turn:
                 request = self._keep(chat, request)
+        if caller.follows:  # The provider holds the earlier messages, with their notes.
+            request = replace(request, added=[*request.added, *recorder.last_added(chat)])
         newest = next(reversed(placed.history.exchanges), None)
         attempt.prepared = PreparedRequest(chat, request, newest, size, bool(placed.matches))
         return request
@@ -147,7 +154,7 @@ class Driver:
         if not (self._is_turn and prepared and (reply.text.strip() or reply.calls)):
             return None
         chat, injection, newest = prepared.chat, prepared.request.injection, prepared.newest
-        said, prefill = (newest.said, newest.prefill) if newest else ("", "")
+        said = newest.said if newest else ""
         if not injection:
             # Only tool results were sent, to a provider that has the rest: the last turn goes on.
             head = turns.head(chat.db, chat.thread)
@@ -160,7 +167,7 @@ class Driver:
             injection = replace(injection, id=composer.keep(chat, injection))
         if reply.id:
             conversations.set_alias(chat.db, chat.thread, f"response:{reply.id}")
-        text = reply.text if reply.text.startswith(prefill) else prefill + reply.text
+        text = prepared.whole_text(reply)
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls.values()]
         said, text = said[: inputs.MAX_TEXT], text[: inputs.MAX_TEXT]
         turn = Turn(said, text, self._started, reply.model, inputs.tool_calls(calls))
@@ -202,8 +209,8 @@ class Driver:
         reply, prepared = attempt.reply, attempt.prepared
         if not (reply and prepared) or reply.calls:
             return []
-        text, echoed = cleaned(reply.text, attempt.added)
-        if echoed and text == NOTHING_LEFT:
+        text, echoed = cleaned(prepared.whole_text(reply), attempt.added)
+        if not text.strip() or (echoed and text == NOTHING_LEFT):
             return [_ANSWER_THE_USER]
         if not self.holds:
             return []

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from weakref import WeakSet
 
 from ipse.agent.agent import Agent
 from ipse.context.echo import EchoFilter
@@ -17,6 +18,9 @@ from ipse.turn.driver import Attempt, Driver
 from ipse.turn.reply_text import cleaned
 from ipse.wire.reply import Reply
 
+# Models whose last reasoning had no opening tag, so that their next would look like the reply.
+_UNMARKED: WeakSet[ChatModel] = WeakSet()
+
 
 class OwnModel:
     """Takes whole turns in one conversation. `opening` goes with the next one only."""
@@ -26,8 +30,6 @@ class OwnModel:
         self.model = agent.model(model)
         self.opening: list[Note] = []
         self._proven_windows: dict[ChatModel, int] = {}
-        # Models whose template opens their reasoning for them, so that it looks like a reply.
-        self._reason_unmarked: set[ChatModel] = set()
 
     def window(self, model: ChatModel) -> int:
         return self._proven_windows.get(model) or self._agent.window(model)
@@ -76,7 +78,7 @@ class OwnModel:
         request = driver.prepare(attempt, self.window(model))
         self.preload(model, request)
         reply, notes = Reply(finished=True), EchoFilter(request.added)
-        reasoning = ReasoningFilter(hold=model in self._reason_unmarked)
+        reasoning = ReasoningFilter(hold=model in _UNMARKED)
 
         def shown() -> Iterator[str]:
             for piece in stream:
@@ -88,8 +90,7 @@ class OwnModel:
 
         with closing(model.stream(request.messages)) as stream:
             yield from _from_first_word(shown())
-        if reasoning.unopened:
-            self._reason_unmarked.add(model)
+        (_UNMARKED.add if reasoning.unopened else _UNMARKED.discard)(model)
         if not reasoning.reply.strip():
             raise ModelError("The model reasoned, but gave no reply; allow it more tokens.")
         attempt.reply = reply

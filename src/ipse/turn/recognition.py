@@ -14,6 +14,7 @@ from ipse.store import conversations, injections, turns
 from ipse.store.conversations import Thread
 from ipse.store.database import Database
 from ipse.text.reasoning import without_reasoning
+from ipse.text.secrets import redact
 from ipse.turn.alignment import ANCHORS, PlacedHistory, align
 
 _CANDIDATES = 8
@@ -50,17 +51,20 @@ def recognise(db: Database, like: Thread, given: History, *, may_repeat: bool) -
     found: list[tuple[tuple[bool, bool, int, bool], Thread, PlacedHistory]] = []
     for thread in _candidates(db, like, given) if may_repeat or given.answered else ():
         placed = align(db, thread, given)
-        if not placed.matches or _is_greeting_again(db, thread, placed):
+        # A program that sends the same thing twice wants two answers.
+        is_known = any(placed.earlier if may_repeat else placed.earlier[: len(given.answered)])
+        if not is_known or _is_greeting_again(db, thread, placed):
             continue
         last = max(place for place, earlier in enumerate(placed.earlier) if earlier)
         has_reply = _got_same_reply(db, thread, placed, last)
-        several = placed.matches > 1 and like.speaker.role != "stranger"
         is_open = not injections.is_followed(db, thread, placed.chains[last])
-        # Chats that have been the same so far each take the conversation that waits for them.
-        waits = not may_repeat and is_open and has_reply and last == len(given.answered) - 1
-        is_telling = waits or several or (has_reply and _is_telling(placed))
-        if is_telling or placed.chains[last] == natural[last]:
-            rank = (is_open or several, waits, placed.matches, has_reply)
+        awaits_this = is_open and has_reply and last == len(given.answered) - 1
+        is_named = like.speaker.role != "stranger"
+        several = is_named and placed.matches > 1
+        is_sure = several or (is_named and awaits_this) or (has_reply and _is_telling(placed))
+        if is_sure or placed.chains[last] == natural[last]:
+            # A program's chats that have been the same so far each take one conversation.
+            rank = (is_open or several, awaits_this and not may_repeat, placed.matches, has_reply)
             found.append((rank, thread, placed))
     fresh = named(like, uuid.uuid4().hex[:12])
     if not found:
@@ -95,6 +99,8 @@ def _is_telling(placed: PlacedHistory) -> bool:
     """Whether enough matches to be sure: a wrong guess gives one stranger another's memories."""
     if placed.matches > 2 or placed.matches == len(placed.earlier) - 1 == 2:
         return True
+    if placed.matches < 2:  # One question and its stock answer can be in anybody's chat.
+        return False
     pairs = zip(placed.history.exchanges, placed.earlier, strict=True)
     known = {each.said + history.final_reply(each) for each, earlier in pairs if earlier}
     return sum(map(len, known)) >= _TELLING
@@ -109,4 +115,4 @@ def _is_greeting_again(db: Database, thread: Thread, placed: PlacedHistory) -> b
 def _got_same_reply(db: Database, thread: Thread, placed: PlacedHistory, place: int) -> bool:
     turn = turns.at_chain(db, thread, placed.chains[place])
     reply = without_reasoning(history.final_reply(placed.history.exchanges[place]))
-    return bool(turn and turn.reply_text.strip() == reply.strip())
+    return bool(turn and turn.reply_text.strip() == redact(reply).strip())

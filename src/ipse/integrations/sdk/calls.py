@@ -17,7 +17,7 @@ from ipse.wire import chat, messages
 from ipse.wire.content import text_part
 from ipse.wire.formats import Format, read_all
 from ipse.wire.sse import Frame
-from ipse.wire.values import Json
+from ipse.wire.values import Json, dig
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,10 @@ class Call:
     def feed(self, event: Any) -> list[Any]:
         data = plain(event)
         self._classes[data.get("type")] = type(event)
-        return self._objects(self._delivery.feed(Frame(data, event)))
+        ready = self._delivery.feed(Frame(data, event))
+        # Anthropic's next event only closes the stream, and many callers leave before it.
+        self._delivery.reply.finished |= bool(dig(data, "delta", "stop_reason"))
+        return self._objects(ready)
 
     def end(self) -> list[Any]:
         return self._objects(self._delivery.end())
@@ -156,6 +159,14 @@ def _body(given: Mapping[str, Any], is_anthropic: bool) -> Json:
         system = plain(given.get("system")) or []
         body["system"] = [text_part(system)] if isinstance(system, str) else list(system)
     return body
+
+
+def for_client(binding: Binding, client: Any) -> Binding:
+    """A user in the client's own headers stands before the owner, but not before a named user."""
+    if binding.caller.speaker.role != "owner":
+        return binding
+    headers = {"extra_headers": getattr(client, "default_headers", None)}
+    return replace(binding, caller=_caller(binding.caller, headers))
 
 
 def _caller(default: Caller, given: Mapping[str, Any]) -> Caller:
