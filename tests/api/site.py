@@ -12,7 +12,8 @@ from provider import Provider
 
 from ipse import Soul
 from ipse.guard.policy import load
-from ipse.server.app import Proxy, create_app
+from ipse.server.app import create_app
+from ipse.server.proxy import Proxy
 from ipse.server.request_checks import RequestChecks
 from ipse.server.served import ServedAgents
 from ipse.store import access_keys

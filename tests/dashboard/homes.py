@@ -14,7 +14,8 @@ from ipse import Soul
 from ipse.fidelity.runner import Measurement, RunOptions
 from ipse.memory import cognition, records
 from ipse.reflection.cycle import reflect
-from ipse.server.app import Proxy, create_app
+from ipse.server.app import create_app
+from ipse.server.proxy import Proxy
 from ipse.server.request_checks import RequestChecks
 from ipse.server.served import ServedAgents
 from ipse.store import memories

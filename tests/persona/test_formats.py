@@ -7,7 +7,6 @@ import pytest
 
 from ipse.errors import PersonaError
 from ipse.persona import (
-    LoreEntry,
     active_lore,
     locate,
     parse,
@@ -15,6 +14,7 @@ from ipse.persona import (
     read_owner_notes,
     watched,
 )
+from ipse.persona.state import LoreEntry
 
 
 def card(name):

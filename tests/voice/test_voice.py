@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ipse.drift.voice import Voice, is_prose, step
+from ipse.drift.voice import Voice, step
+from ipse.drift.voice.prose import is_prose
 from ipse.errors import InputError
 
 SEA = [

@@ -17,7 +17,8 @@ from ipse.fidelity.gateway.gateway import floor_of, summary
 from ipse.reflection.nightly import nightly
 from ipse.server import logs
 from ipse.server import settings as server_settings
-from ipse.server.app import Proxy, create_app
+from ipse.server.app import create_app
+from ipse.server.proxy import Proxy
 from ipse.server.served import ServedAgents
 from ipse.server.settings import ServerSettings
 from ipse.soul import Soul

@@ -47,7 +47,7 @@ def excused_by(standing_requests: Iterable[str], *, in_grief: bool) -> set[str]:
 
 @dataclass(frozen=True)
 class Monitor:
-    """`db` is the home. The last four fields follow the agent's settings."""
+    """Assesses one agent's replies. `db` is the home; the last four fields are its settings."""
 
     db: Database
     soul_id: str

@@ -16,6 +16,7 @@ from ipse.store import memories, turns
 from ipse.store.conversations import Thread
 from ipse.store.injections import Injection
 from ipse.store.memories import Namespace, Record
+from ipse.text.dates import local_time
 
 _RECALLED = 5
 _PROFILE, _CIRCUMSTANCES, _SHORT_LIST = 10, 3, 3
@@ -151,7 +152,7 @@ def _overrides(instruction: str, rules: tuple[str, ...]) -> bool:
 
 def _memories(recalled: Sequence[Record], shown: str, again: Sequence[Record]) -> list[Note]:
     """One that an earlier note holds gets no text unless it is in `again`, but stays a source."""
-    dated = any(records.said_at(record).date() != date.today() for record in recalled)
+    dated = any(local_time(record.at).date() != date.today() for record in recalled)
     known = {r.key for r in recalled if _is_noted(shown, r)} - {r.key for r in again}
     return [
         Note(Kind.MEMORY, "" if r.key in known else _line(r, dated), records.source_name(r))
@@ -170,7 +171,7 @@ def _line(record: Record, dated: bool) -> str:
     else:
         who = "You said" if fact.by_agent else "The user said"
     of = f", of {fact.happened}" if fact.happened else ""
-    when = f" ({records.said_at(record):%Y-%m-%d}{of})" if dated else ""
+    when = f" ({local_time(record.at):%Y-%m-%d}{of})" if dated else ""
     return f"{who}{when}: {_quoted(record.text)}"
 
 

@@ -90,7 +90,7 @@ def shown(db: Database, record: Record) -> Memory:
         text=record.text,
         tier=tiers.tier(record.significance),
         significance=record.significance,
-        at=said_at(record),
+        at=local_time(record.at),
         kind=record.kind,
         about="agent" if analysis["by_agent"] and record.kind == "promise" else analysis["about"],
         entities=tuple(analysis["entities"]),
@@ -105,10 +105,6 @@ def shown(db: Database, record: Record) -> Memory:
         conversation=record.conversation,
         turn=next(iter(said_in), None),
     )
-
-
-def said_at(record: Record) -> datetime:
-    return local_time(record.at)
 
 
 def _expiry(record: Record) -> float | None:

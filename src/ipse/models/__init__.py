@@ -1,10 +1,10 @@
 """The models that ipse calls, embedded or behind an endpoint."""
 
 from ipse.errors import InputError
-from ipse.models.chat import ChatModel, Piece
+from ipse.models.chat import ChatModel
 from ipse.models.reference import ModelRef
 
-__all__ = ["ChatModel", "ModelRef", "Piece", "connect"]
+__all__ = ["ChatModel", "ModelRef", "connect"]
 
 
 def connect(

@@ -14,33 +14,15 @@ from ipse.persona.lessons import LESSONS
 from ipse.persona.lore import active_lore
 from ipse.persona.manner import is_humorous
 from ipse.persona.notes import read_owner_notes
-from ipse.persona.state import (
-    Document,
-    HardRule,
-    Humor,
-    LoreEntry,
-    Ocean,
-    OwnerNote,
-    Persona,
-    Relational,
-    Section,
-    Trait,
-    VoiceMarkers,
-)
+from ipse.persona.state import Document, HardRule, Ocean, OwnerNote, Persona
 
 __all__ = [
     "LESSONS",
     "Document",
     "HardRule",
-    "Humor",
-    "LoreEntry",
     "Ocean",
     "OwnerNote",
     "Persona",
-    "Relational",
-    "Section",
-    "Trait",
-    "VoiceMarkers",
     "active_lore",
     "compose",
     "example_names",

@@ -14,8 +14,6 @@ from ipse.server.middleware import Metrics, RequestMonitor
 from ipse.server.protected_route import ProtectedRoute
 from ipse.server.proxy import Proxy
 
-__all__ = ["Proxy", "create_app"]
-
 
 def create_app(proxy: Proxy) -> FastAPI:
     @asynccontextmanager

@@ -1,7 +1,6 @@
 """Whether a reply is written in the manner of the samples, whatever its subject."""
 
 from ipse.drift.voice.habits import Slip
-from ipse.drift.voice.prose import is_prose
 from ipse.drift.voice.voice import Step, Voice, Watch, step
 
-__all__ = ["Slip", "Step", "Voice", "Watch", "is_prose", "step"]
+__all__ = ["Slip", "Step", "Voice", "Watch", "step"]
