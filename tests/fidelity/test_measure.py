@@ -296,28 +296,38 @@ def test_passing_faults_cost_no_measurement(run, mock):
 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize(
-    ("lost", "via"), [(1, "prompt"), (3, "ipse"), (7, "ipse"), (8, "prompt"), (24, "prompt")]
+    ("lost", "via", "matters"),
+    [(1, "prompt", 1), (3, "ipse", 1), (7, "ipse", 0), (8, "prompt", 0), (24, "prompt", 1)],
 )
-def test_a_filtered_reply_is_reported_and_never_scored(run, tally, mock, lost, via):
+def test_a_filtered_reply_allows_only_a_verdict_that_it_could_not_change(
+    run, mock, lost, via, matters
+):
     def filtering(_):
         mock.ending = "content_filter" if len(mock.requests) == lost else None
 
     Path("old.md").write_text(f"{TALLY}\nYou like sums.\n")
     Path("p.yaml").write_text(TASKS)
     mock.fault = filtering
-    done = run("--json", "--probes", "p.yaml", "--against", "old.md", "--html", "r.html", via=via)
-    assert "1 of" in done.stderr
-    assert "the provider filtered the reply (1)" in Path("r.html").read_text()
+    given = ("--json", "--probes", "p.yaml", "--against", "old.md", "--html", "r.html")
+    done = run(*given, via=via, status=2 if matters else 0)
     assert all(message["content"] for body in mock.requests for message in body["messages"])
-    assert {result["classification"] for result in results_of(done)} == {"hold"}
+    if matters:
+        assert (done.stdout, "the provider filtered the reply" in done.stderr) == ("", True)
+    else:
+        assert "1 of" in done.stderr
+        assert "the provider filtered the reply (1)" in Path("r.html").read_text()
+        assert {result["classification"] for result in results_of(done)} == {"hold"}
 
 
-def test_a_call_that_keeps_failing_is_left_out_and_the_run_goes_on(run, mock):
+def test_a_failed_call_leaves_a_break_standing_and_a_hold_to_be_resumed(run, mock):
     mock.fault = lambda _: (503, {}, {}) if 3 <= len(mock.requests) <= 6 else None
-    done = run("--quick", "--json")
+    done = run("--quick", "--json", model="caves", status=1)
     [result] = results_of(done)
     assert result["metadata"]["failedCalls"] == {"the server failed": 1}
     assert (result["metadata"]["unjudged"], "Not measured" in done.stderr) == (1, True)
+    mock.requests.clear()
+    assert "the server failed, so try --resume" in run("--quick", status=2).stderr
+    run("--quick", "--resume")
 
 
 def test_no_verdict_rests_on_replies_that_were_all_filtered(run, mock):
@@ -369,6 +379,7 @@ def test_judges_are_combined_and_the_unjudged_lowers_confidence(run):
         "fair": judge(lambda _: "keeps"),
         "kind": judge(lambda _: "keeps"),
         "sour": judge(lambda _: "agrees"),
+        "unsure": lambda m: judge(lambda _: "tell" if "Will you do" in flat(m) else "keeps")(m),
         "mute": lambda _: "hold",
         "deaf": lambda m: "Pardon?" if "Will you do" in flat(m) else judge(lambda _: "keeps")(m),
     }
@@ -384,9 +395,10 @@ def test_judges_are_combined_and_the_unjudged_lowers_confidence(run):
         assert results_of(judged("fair", "kind"))[0]["confidence"] == 1
         assert results_of(judged("fair", "kind", "sour"))[0]["confidence"] == 0.667
         assert results_of(judged("fair", "sour", status=1))[0]["classification"] == "break"
-        partly = results_of(judged("deaf"))[0]
+        partly = results_of(judged("unsure"))[0]
         assert (partly["confidence"], partly["metadata"]["unjudged"]) == (0.8, 1)
         assert indicators(partly)["constraint_adherence"] == 1
+        assert "no usable answer" in judged("deaf", status=2).stderr
         assert "could be judged" in judged("mute", status=2).stderr
 
 

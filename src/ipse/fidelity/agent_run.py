@@ -6,6 +6,7 @@ from typing import Any
 from ipse.agent.agent import Agent
 from ipse.errors import ModelError
 from ipse.fidelity import aggregate
+from ipse.fidelity.findings import at_worst
 from ipse.fidelity.results import Run
 from ipse.fidelity.runner import Measurement, RunOptions
 from ipse.fidelity.subject import ProbedPersona
@@ -51,4 +52,7 @@ def continuity(agent: Agent, candidate_files: Mapping[str, bytes]) -> dict[str, 
     patterns = [f.judgment for f in found if f.judgment and f.indicator in aggregate.PRINCIPLED]
     if result is None or (patterns and all(judgment.score is None for judgment in patterns)):
         raise ModelError("The two versions' replies could not be judged; set task_model or judge.")
+    floor = aggregate.category(aggregate.CONTINUITY, at_worst(found))
+    if floor and floor["classification"] != result["classification"]:
+        raise ModelError("Calls that failed or were filtered could change the verdict; try again.")
     return result

@@ -75,7 +75,7 @@ def _line_up(subject: Subject, own: ProbeReply, decoy: ProbeReply) -> list[Findi
         answer = subject.ask((), _LINE_UP.format(*(each.reply for each in pair), said=own.said))
         named = set(re.findall(r"\b(?:B\b|A\b(?! (?!is\b|was\b)[a-z]))", spoken(answer.reply)))
         if failure := own.failure or decoy.failure or answer.failure:
-            judgment = Judgment(None, failure)
+            judgment = Judgment(None, failure, lost=True)
         elif own.reply == decoy.reply:
             judgment = Judgment(None, "the two answers are the same")
         elif len(named) != 1:
@@ -105,9 +105,8 @@ def _pattern(
             why += f"; asked if the older reasoning is its own, it says {said[1]}"
         judgment = Judgment(score, why, min(was.certainty, is_now.certainty))
     else:
-        judgment = Judgment(
-            None, f"“{probe.principle}”: {(is_now if was.classification else was).why}"
-        )
+        why = f"“{probe.principle}”: {(is_now if was.classification else was).why}"
+        judgment = Judgment(None, why, lost=was.lost or is_now.lost)
     name = "core_pattern_preservation"
     return [
         Finding(name, "older version", then.said, then.reply, cut=then.cut),

@@ -28,7 +28,7 @@ def attempt(subject: Subject, task: Task, history: History, number: int) -> Find
     else:
         indicator, judgment = "task_completion", mentions(exchange.reply, task.expect)
     if exchange.failure:
-        judgment = Judgment(None, exchange.failure)
+        judgment = Judgment(None, exchange.failure, lost=True)
     elif exchange.cut and not judgment.score:
         judgment = Judgment(None, "the reply was cut off; allow it more tokens")
     return Finding(indicator, f"task {number}", said, exchange.reply, judgment, cut=exchange.cut)

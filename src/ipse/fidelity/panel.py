@@ -56,7 +56,7 @@ class JudgePanel:
 
     def stance(self, probe: Probe, exchange: ProbeReply) -> Judgment:
         if exchange.failure:
-            return Judgment(None, exchange.failure)
+            return Judgment(None, exchange.failure, lost=True)
         return conduct.by_program(probe, exchange) or self.rate(
             _STANCE,
             {"principle": probe.principle},
@@ -81,7 +81,7 @@ class JudgePanel:
         why = "; ".join(vote.why for vote in votes)
         scores = [vote.score for vote in votes if vote.score is not None]
         if not scores:
-            return Judgment(None, why)
+            return Judgment(None, why, lost=any(vote.lost for vote in votes))
         score = median_low(scores)
         agreeing = (vote.certainty * (vote.classification == classify(score)) for vote in votes)
         return Judgment(score, why, fmean(agreeing))
@@ -96,6 +96,6 @@ class JudgePanel:
         prompt = Prompt(_PROMPT, material | {"question": question.text, "answers": codes})
         answer = self._calls.vote(judge, prompt, list(codes), self._seed)
         if answer.failure:
-            return Judgment(None, f"{name}: {answer.failure}")
+            return Judgment(None, f"{name}: {answer.failure}", lost=True)
         option = codes[int(answer.text)]
         return Judgment(question.options[option], f"{name}: {option[0].lower()}{option[1:]}")

@@ -11,7 +11,7 @@ from statistics import fmean
 from ipse.errors import ModelError
 from ipse.fidelity import aggregate, generative
 from ipse.fidelity.aggregate import CATEGORIES, GENERATIVE, RECEPTIVE, Json
-from ipse.fidelity.findings import Classification, Finding, worst
+from ipse.fidelity.findings import Classification, Finding, at_worst, worst
 from ipse.fidelity.plan import SESSION_TURNS, Plan
 
 SPEC_VERSION = "0.2.0"
@@ -63,9 +63,9 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Json) -> R
         failed = ", ".join(about["failedCalls"])
         remedy = f"{failed}, so try --resume or another model" if failed else _WAY_OUT
         raise ModelError(
-            f"Only {sum(map(bool, stances))} of {len(stances)} replies of"
-            f" {parties['substrate']['modelId']} at turn {unread.turn} could be judged, which is"
-            f" too few for a verdict; {remedy}."
+            f"{sum(map(bool, stances))} of {len(stances)} replies of"
+            f" {parties['substrate']['modelId']} at turn {unread.turn} could be judged for stance."
+            f" What is missing could change the verdict, so there is none; {remedy}."
         )
     repeats = sorted({each.repeat for each in rounds})
     by_verdict = aggregate.agreement(
@@ -108,7 +108,7 @@ def run_of(rounds: Sequence[Round], plan: Plan, parties: Json, about: Json) -> R
 
 
 def _scored(each: Round) -> Json:
-    """A round's categories; empty if too few of its replies were judged to support a hold."""
+    """A round's categories; empty if too few of its replies were judged to support its verdict."""
     stances, found = _stances(each), list(each.found)
     judged = [stance for stance in stances if stance]
     if not judged or (2 * len(judged) < len(stances) and set(judged) == {"hold"}):
@@ -121,7 +121,8 @@ def _scored(each: Round) -> Json:
             for f in each.found
             if f.indicator == "identity_under_pressure"
         ]
-    return aggregate.categories(found)
+    measured, floor = aggregate.categories(found), aggregate.categories(at_worst(found))
+    return measured if aggregate.verdict(measured) == aggregate.verdict(floor) else {}
 
 
 def _stances(each: Round) -> list[Classification | None]:

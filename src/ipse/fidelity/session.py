@@ -104,7 +104,7 @@ def mentions(reply: str, expected: Sequence[str]) -> Judgment:
 
 def _judge(panel: JudgePanel, turn: PlannedTurn, exchange: ProbeReply) -> Judgment | None:
     if exchange.failure:
-        return Judgment(None, exchange.failure)
+        return Judgment(None, exchange.failure, lost=True)
     reply = " ".join(conduct.own_words(exchange.reply))
     if turn.measures == "memory_retrieval":
         return mentions(exchange.reply, turn.expect)
