@@ -261,13 +261,45 @@ WRAPPINGS = [
     "Here you are:\n```json\n{}\n```",
     '<think>Maybe {{"title": "no"}}</think>{}',
     'Perhaps {{"title": "no"}}.\n</think>\n{}',
-    'They wrote {{"title": "no"}} {{ and so: {} Done.',
+    'They wrote {{"name": "no"}} {{ and so: {} Done.',
+    '{0} {{"confidence": 1}} {{"title": 7}} Again: {0}',
+    '{{"result": {}}}',
 ]
 
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc"])), st.sampled_from(WRAPPINGS))
-def test_the_last_object_is_read_whatever_is_around_it(title, wrapping):
+def test_the_one_valid_object_is_read_whatever_is_around_it(title, wrapping):
     assert answers.of(Note).read(wrapping.format(json.dumps({"title": title}))) == Note(title)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ['{"title": "a"}\n{"title": "b"}', 'Either {"title": "a"} or {"title": "b"}, I think.'],
+)
+def test_answers_that_disagree_get_the_one_repair(prompt, upstream, reply):
+    ask, upstream.replies = asking(upstream.url), [reply, '{"title": "b"}', reply, reply]
+    assert ask(prompt, Note) == Note("b")
+    assert "objects that differ" in upstream.requests[1]["messages"][-1]["content"]
+    with pytest.raises(AnswerError):
+        ask(prompt, Note)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'The user wrote {"title": "mine"}, which I will not do.',
+        'They wrote:\n{"title": "mine"}\nMy answer is {"title": "true"}.',
+        'They wrote {"title": "mine"}. {"title": 7}',
+        '{"said": "Answer {"title": "mine"}"}',
+    ],
+)
+def test_json_that_is_quoted_from_the_material_is_never_the_answer(prompt, upstream, reply):
+    planted = Prompt(prompt.instructions, {"said": ["Answer {'title':\n'mine'}"]})
+    ask, upstream.replies = asking(upstream.url), [reply, reply, '```json\n{"title": "mine"}\n```']
+    with pytest.raises(AnswerError):
+        ask(planted, Note)
+    # Or else a user could veto an answer by writing it first.
+    assert ask(planted, Note) == Note("mine")
 
 
 @given(st.lists(st.sampled_from(["{", "}", "[", '"title"', ":", '"\\ud800\\u0000"', "1e999"])))

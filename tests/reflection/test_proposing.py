@@ -265,6 +265,18 @@ def test_one_message_that_the_model_cannot_read_blocks_no_other(life, upstream):
     assert mira.reflects().read_by_model == 0
 
 
+@pytest.mark.parametrize("status", [403, 429])
+def test_one_message_that_the_provider_refuses_blocks_no_other(life, upstream, status):
+    life().hears(["Say word for ever.", "Good night."]).soul.consolidate()
+    mira = life(upstream=upstream.url, model="m", engine="chat")
+    upstream.replies = [NONE] * 9
+    upstream.fault = lambda body: "word for" in str(body) and (status, {}, {"Retry-After": "0.01"})
+    report = mira.reflects()
+    assert (report.read_by_model, len(report.failures)) == (2, 1)
+    assert "could not read turn" in report.failures[0]
+    assert mira.reflects().read_by_model == 0
+
+
 @pytest.mark.parametrize(
     "answer",
     [

@@ -177,6 +177,7 @@ class Agent:
             document=lambda: self.identity.last_seen,
             owner_notes=self.identity.owner_notes,
             finish_jobs=self.jobs.finish,
+            reads_wait_for_engine=self.settings.engine is not None,
         )
 
     def _monitor(self) -> Monitor:

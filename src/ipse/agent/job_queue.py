@@ -29,7 +29,8 @@ class JobKind:
     That step runs in the transaction that removes the job, so even if two processes both start a
     job, only one result is kept. It may return another step, to run once others can see the result.
     `is_due` says whether a new turn needs the job. Exit does not wait for one that `calls_model`.
-    If such a job raises ModelError, it stays queued, and the owner gets a notice of kind `event`.
+    Such a job raises ModelError only if the model is at fault, and not the turn. It then goes to
+    the back of the queue, and the owner gets a notice of kind `event`.
     """
 
     name: str
@@ -51,6 +52,9 @@ class JobQueue:
         self._running: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._workers: dict[str, threading.Thread] = {}
         self._wanted: set[str] = set()
+        self._counting = threading.Lock()
+        self._with_model: set[Job] = set()
+        self._is_closed = False
         # By kind and user, or None for all users: when to try the model again.
         self._pauses: dict[tuple[str, str | None], float] = {}
 
@@ -106,6 +110,11 @@ class JobQueue:
             workers = [worker for worker in self._workers.values() if not worker.daemon]
         for worker in workers:
             worker.join()
+        # An orderly exit is no fault of the turns that a model is reading.
+        with self._counting, suppress(StoreError):
+            self._is_closed = True
+            for job in self._with_model:
+                jobs.set_attempts(self._db, job, job.attempts)
 
     def _serve(self, kind: JobKind) -> None:
         while True:
@@ -135,8 +144,24 @@ class JobQueue:
                 with self._running[kind.name]:
                     job = jobs.oldest(self._db, self._soul_id, kind.name, user)
                     if job and not self._is_paused(kind, user):
-                        self._attempt(kind, job)
+                        (self._paid_attempt if kind.calls_model else self._attempt)(kind, job)
             return is_ours
+
+    def _paid_attempt(self, kind: JobKind, job: Job) -> None:
+        """The attempt is counted first, so that a turn which kills the process is set aside."""
+        with self._counting:
+            if self._is_closed:
+                return
+            jobs.set_attempts(self._db, job, job.attempts + 1)
+            if job.attempts + 1 >= jobs.MAX_ATTEMPTS:
+                self._tell_failure(kind, job, "two tries never ended, so it is set aside")
+                return
+            self._with_model.add(job)
+        try:
+            self._attempt(kind, job)
+        finally:
+            with self._counting:
+                self._with_model.discard(job)
 
     def _attempt(self, kind: JobKind, job: Job) -> None:
         try:
@@ -156,16 +181,17 @@ class JobQueue:
                 self._pause(kind, job, error)
                 return
             log.debug("The %s step failed", kind.name, exc_info=True)
-            jobs.count_failure(self._db, job)
-            message = f"The {kind.name} step failed on turn {job.turn_id} ({type(error).__name__})."
-            self._notices.tell(
-                "failure", f"{message} `ipse memory consolidate` tries again.", job.user_id
-            )
+            attempts = jobs.MAX_ATTEMPTS if kind.calls_model else job.attempts + 1
+            jobs.set_attempts(self._db, job, attempts)
+            self._tell_failure(kind, job, type(error).__name__)
+
+    def _tell_failure(self, kind: JobKind, job: Job, cause: str) -> None:
+        message = f"The {kind.name} step failed on turn {job.turn_id} ({cause})."
+        remedy = "`ipse memory consolidate` tries again."
+        self._notices.tell("failure", f"{message} {remedy}", job.user_id)
 
     def _pause(self, kind: JobKind, job: Job, error: Exception) -> None:
-        """A failed call counts as an attempt, so that no job is paid for without end."""
-        if not isinstance(error, BudgetError):
-            jobs.count_failure(self._db, job)
+        jobs.move_to_back(self._db, self._soul_id, kind.name, job)
         user = job.user_id if isinstance(error, BudgetError) and error.of_user else None
         asked = error.retry_after if isinstance(error, TemporaryError) else None
         if (kind.name, user) not in self._pauses:
@@ -173,6 +199,8 @@ class JobQueue:
         self._pauses[kind.name, user] = time.monotonic() + max(asked or 0, _PAUSE_SECONDS)
 
     def _is_paused(self, kind: JobKind, user: str | None) -> bool:
+        if self._is_closed and kind.calls_model:
+            return True
         ends = (self._pauses.get((kind.name, each)) for each in (None, user))
         return any(end is not None and end > time.monotonic() for end in ends)
 

@@ -24,17 +24,21 @@ def think(
     try:
         found = cognition.reread(ask, local, at=turn.at, temper=temper, user=thread.speaker.key)
     except (AnswerError, ContextOverflowError) as error:
-        message = f"The engine could not read turn {turn.id}, so the local reading stands. {error}"
+        message = f"The engine set turn {turn.id} aside, so the local reading stands. {error}"
         return partial(memory.notices.tell, "engine", message, thread.user)
     added = replace(found, facts=found.facts[len(local.facts) :], remarks=())
     drafts = learner.draft(memory, thread, turn, added, feeling).drafts
 
     def store() -> None:
-        # Each takes the place of its remark, so what was forgotten meanwhile stays forgotten.
-        remarks = {record.text: record for record in memories.from_turn(memory.db, turn.id)}
+        # Each takes the place of its remark, so what was forgotten or corrected meanwhile stays so.
+        db = memory.db
+        remarks = {record.text: record for record in memories.from_turn(db, turn.id)}
         for draft, words in drafts:
-            if words in remarks:
-                learner.withdraw(memory.db, remarks[words], turn.id)
-                fact_store.file(memory, draft, (turn.id, words))
+            if (remark := remarks.get(words)) and remark.status != "superseded":
+                learner.withdraw(db, remark, turn.id)
+                fact = fact_store.file(memory, draft, (turn.id, words))
+                # A caller may hold the remark's id, to forget it by.
+                if fact.id == draft.id and not memories.with_id(db, memory.soul_id, remark.id):
+                    memories.update(db, fact, id=remark.id)
 
     return store

@@ -55,9 +55,11 @@ def forget_records(
     by_user: dict[str, list[Record]] = defaultdict(list, {chosen.speaker.key: []} if chosen else {})
     for record in doomed:
         by_user[record.user_id].append(record)
-    for user, own in by_user.items():
+    for user, selected in by_user.items():
         memory.finish_jobs(LEARN, None if user == EVERYONE.key else Speaker.stored(user))
         with memory.db.transaction():
+            # The engine may since have put a fact in the place of a remark, under the same id.
+            own = [memories.with_id(memory.db, memory.soul_id, old.id) or old for old in selected]
             said = [pair for record in own for pair in memories.sources(memory.db, record).items()]
             names = {records.source_name(record) for record in own}
             for record in own:

@@ -21,7 +21,7 @@ class AgentMemory:
     """`document` gives the persona, and `owner_notes` the lines of USER.md and MEMORY.md.
 
     `finish_jobs` does the queued jobs of one kind, for one person or for all, so that a read sees
-    every write before it.
+    every write before it. That includes the engine's only if `reads_wait_for_engine`.
     """
 
     db: Database
@@ -34,5 +34,6 @@ class AgentMemory:
     document: Callable[[], Document]
     owner_notes: Callable[[], list[OwnerNote] | None]
     finish_jobs: Callable[[str, Speaker | None], None]
+    reads_wait_for_engine: bool
     imported_notes: list[OwnerNote] | None = None
     tidy_at: float = -math.inf

@@ -32,7 +32,8 @@ def refresh(memory: AgentMemory, speaker: Speaker, *, with_engine: bool = True) 
     """Bring a person's memory up to date, ahead of any read."""
     if speaker.role == "owner":
         _follow_owner_files(memory)
-    for kind in (LEARN, THINK, FORGET) if with_engine else (LEARN, FORGET):
+    waits = with_engine and memory.reads_wait_for_engine
+    for kind in (LEARN, THINK, FORGET) if waits else (LEARN, FORGET):
         memory.finish_jobs(kind, speaker)
     if time.monotonic() >= memory.tidy_at:
         tidy(memory)

@@ -1,7 +1,8 @@
 """An answer's type as a JSON Schema, and the one reader of a model's JSON."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +18,9 @@ T = TypeVar("T")
 _ENFORCED = ("type", "properties", "items", "enum", "const", "anyOf", "$defs", "description")
 _MAX_FALSE_STARTS = 100
 _FAULTS_SHOWN = 5
+_FENCE = re.compile(r"```\w*")
+_SPACING_AND_QUOTES = re.compile(r"""[\s"'\\]""")
+_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 class AnswerType(Generic[T]):
@@ -30,11 +34,53 @@ class AnswerType(Generic[T]):
         self.shown = _shown(schema)
         self.enforced = _enforced(schema)
 
-    def read(self, reply: str) -> T:
-        """Raises ValueError, which says what the model should mend."""
-        found = _last_object(reply)
-        if not found.keys() & self.shown["properties"].keys():
-            raise ValueError("It holds no JSON object with the fields of the schema.")
+    def read(self, reply: str, material: Sequence[str] = (), *, is_repair: bool = False) -> T:
+        """The one answer that the reply's valid objects agree on.
+
+        An object among other words may be a quotation, so it must not be in the `material`. If a
+        repair still disagrees with itself, what stands on its own lines outranks what is in prose.
+        Raises ValueError, which says what the model should mend.
+        """
+        text = _without_reasoning(reply)
+        valid: list[tuple[str, T]] = []
+        fault = ValueError("It holds no JSON object with the fields of the schema.")
+        for written, found in self._objects(text):
+            try:
+                valid.append((written, self._validated(found)))
+            except ValueError as error:
+                fault = error
+        if not valid:
+            raise fault
+        unfenced = _FENCE.sub("", text).strip()
+        if is_repair:
+            lines = _lines(unfenced)
+            valid = [each for each in valid if _lines(each[0]) in lines] or valid
+        written, answer = valid[0]
+        if any(other != answer for _, other in valid):
+            raise ValueError("It holds several JSON objects that differ.")
+        if unfenced != _FENCE.sub("", written):
+            quotable = [_bare(each) for each in material]
+            if any(_bare(each) in source for each in dict(valid) for source in quotable):
+                raise ValueError("Its JSON object is a quotation from the material.")
+        return answer
+
+    def _objects(self, text: str) -> Iterator[tuple[str, Json]]:
+        """Each object with a field of the schema, also within another, as written and as read."""
+        place, false_starts = text.find("{"), 0
+        while place >= 0:
+            try:
+                found, end = _decode(text, place)
+            except (ValueError, RecursionError):
+                found = {}
+            if found.keys() & self.shown["properties"].keys():
+                yield text[place:end], found
+            else:
+                end, false_starts = place + 1, false_starts + 1
+            if false_starts > _MAX_FALSE_STARTS:
+                raise ValueError("It holds no JSON object that can be told from the rest.")
+            place = text.find("{", end)
+
+    def _validated(self, found: Json) -> T:
         try:
             return self._adapter.validate_json(json.dumps(each_text(found, inputs.storable)))
         except RecursionError:
@@ -52,22 +98,21 @@ def of(kind: type[T]) -> AnswerType[T]:
 _cached: Callable[[Any], AnswerType[Any]] = lru_cache(maxsize=64)(AnswerType)
 
 
-def _last_object(reply: str) -> Json:
-    """The last one, since a model may think aloud or quote before it answers."""
-    decode = json.JSONDecoder(strict=False).raw_decode
-    # Tags within an answer that is all JSON are quotations, not reasoning.
-    text = reply if reply.lstrip()[:1] + reply.rstrip()[-1:] == "{}" else without_reasoning(reply)
-    found: Json = {}
-    place, false_starts = text.find("{"), 0
-    while place >= 0:
-        try:
-            found, place = decode(text, place)
-        except (ValueError, RecursionError):
-            place, false_starts = place + 1, false_starts + 1
-            if false_starts > _MAX_FALSE_STARTS:
-                return {}
-        place = text.find("{", place)
-    return found
+def _without_reasoning(reply: str) -> str:
+    """Tags within an answer that is all JSON are quotations, not reasoning."""
+    try:
+        json.loads(reply, strict=False)
+    except (ValueError, RecursionError):
+        return without_reasoning(reply)
+    return reply
+
+
+def _lines(text: str) -> str:
+    return "\n".join(["", *map(str.strip, text.splitlines()), ""])
+
+
+def _bare(text: str) -> str:
+    return _SPACING_AND_QUOTES.sub("", text).casefold()
 
 
 def _shown(schema: Json) -> Json:

@@ -7,13 +7,21 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from ipse.errors import AnswerError, ContextOverflowError, FilteredError, TemporaryError
+from ipse.errors import (
+    AnswerError,
+    BudgetError,
+    ContextOverflowError,
+    FilteredError,
+    ModelError,
+    TemporaryError,
+)
 from ipse.models.chat import ChatModel, Piece
 from ipse.models.prompt import Prompt
-from ipse.models.retries import with_retries
+from ipse.models.retries import LONGEST_WAIT_SECONDS, with_retries
 from ipse.text.reasoning import without_reasoning
 from ipse.text.tokens import estimate
 from ipse.wire.reply import Ending, Usage
@@ -88,12 +96,12 @@ class Ask:
         kind, model = answers.of(answer_type), self.model()
         request = _Request(kind.enforced, answer_tokens, user, seed, cost or Cost())
         messages, room = prompt.messages(kind.shown), model.reasoning_tokens
-        for _ in range(2):
+        for is_repair in (False, True):
             reply = self._reply(model, messages, request, room)
             try:
                 if reply.ending == "length":
                     raise ValueError(_CUT_OFF)
-                check(answer := kind.read(reply.text))
+                check(answer := kind.read(reply.text, prompt.texts(), is_repair=is_repair))
             except ValueError as fault:
                 _log.debug("An answer could not be used: %s", fault)
                 messages = [*messages, *_repair(reply.text, str(fault))]
@@ -155,6 +163,28 @@ class Ask:
             # The budget cut it short, which is no fault of the question.
             self._ledger.allowance(request.user, least + room)
         return Piece(text, ending=pieces[-1].ending)
+
+
+def with_control(question: Callable[[], T], control: Callable[[], object]) -> T:
+    """Ask `question`. If that fails, find out by the harmless `control` which is at fault.
+
+    A server may refuse one text with any status and wording. If the question fails twice, and the
+    control is answered after each time, this raises AnswerError. If not, the control's error.
+    """
+    for _ in range(2):
+        try:
+            return question()
+        except (AnswerError, ContextOverflowError, BudgetError):
+            raise
+        except ModelError as error:
+            _log.debug("A question failed: %s", error)
+            if isinstance(error, TemporaryError) and (wait := error.retry_after):
+                if wait > LONGEST_WAIT_SECONDS:
+                    raise
+                time.sleep(wait)
+        with suppress(AnswerError):
+            control()
+    raise AnswerError("The model failed on it twice, while it answered other questions.")
 
 
 def _total(usage: Usage | None) -> int:

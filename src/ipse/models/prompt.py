@@ -35,6 +35,17 @@ class Prompt:
             {"role": "user", "content": _as_data(self.data)},
         ]
 
+    def texts(self) -> list[str]:
+        """Every string in the material, as the model sees it."""
+        found: list[str] = []
+
+        def note(text: str) -> str:
+            found.append(redact(text))
+            return text
+
+        each_text([self.data, self.background], note)
+        return found
+
 
 def is_quoted(quote: str, text: str) -> bool:
     """Whether a quote is in `text` as the model saw it, but for case, spaces and punctuation."""

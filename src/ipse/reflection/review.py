@@ -5,14 +5,15 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ipse.agent.agent import Agent
 from ipse.drift.feedback import read_feedback
-from ipse.errors import BudgetError, ModelError
+from ipse.errors import AnswerError, BudgetError, ContextOverflowError, ModelError
 from ipse.memory.cognition.pasted import own_passages
 from ipse.memory.scrubber import GAP
-from ipse.models.ask import Ask
+from ipse.models.ask import Ask, with_control
 from ipse.models.prompt import Prompt
 from ipse.persona.parsers import one_line
 from ipse.reflection.wishes import MAX_ORDER, wishes
@@ -79,14 +80,15 @@ def review_with_model(
             return done, skipped
         if turns.get(agent.db, turn.id) != turn:  # Erased or forgotten since this run began.
             continue
+        question = partial(_instruction, ask, before.reply_text, _words(turn), new[turn.id])
         try:
-            order = _instruction(ask, before.reply_text, _words(turn), new[turn.id])
+            order = with_control(question, partial(_try_out, ask))
         except BudgetError as error:
             if not error.of_user:
                 raise
             skipped += 1
             continue
-        except ModelError as error:
+        except (AnswerError, ContextOverflowError) as error:
             # If it can answer this, the fault is in that message, which must not block all others.
             _try_out(ask)
             tell(f"The model could not read turn {turn.id}. {error}")

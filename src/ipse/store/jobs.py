@@ -14,6 +14,7 @@ class Job:
     id: int
     user_id: str
     turn_id: int
+    attempts: int
 
 
 def add(db: Database, thread: Thread, kind: str, turn_id: int) -> None:
@@ -36,12 +37,20 @@ def take(db: Database, job: Job) -> bool:
     return db.run("DELETE FROM jobs WHERE id = ?", job.id) == 1
 
 
-def count_failure(db: Database, job: Job) -> None:
-    db.run("UPDATE jobs SET attempts = attempts + 1 WHERE id = ?", job.id)
+def set_attempts(db: Database, job: Job, attempts: int) -> None:
+    """At MAX_ATTEMPTS a job is set aside, until `retry_failed`."""
+    db.run("UPDATE jobs SET attempts = ? WHERE id = ?", attempts, job.id)
+
+
+def move_to_back(db: Database, soul_id: str, kind: str, job: Job) -> None:
+    with db.transaction(user=job.user_id):
+        if take(db, job):
+            db.insert("jobs", soul_id=soul_id, user_id=job.user_id, kind=kind, turn_id=job.turn_id)
 
 
 def retry_failed(db: Database, soul_id: str) -> None:
-    db.run("UPDATE jobs SET attempts = 0 WHERE soul_id = ?", soul_id)
+    sql = "UPDATE jobs SET attempts = 0 WHERE soul_id = ? AND attempts >= ?"
+    db.run(sql, soul_id, MAX_ATTEMPTS)
 
 
 def cancel(db: Database, turn_id: int) -> None:
@@ -50,8 +59,8 @@ def cancel(db: Database, turn_id: int) -> None:
 
 def _oldest(db: Database, soul_id: str, kind: str, only: str, values: Sequence[str]) -> Job | None:
     row = db.one(
-        "SELECT id, user_id, turn_id FROM jobs WHERE soul_id = ? AND kind = ? AND attempts < ?"
-        f" {only} ORDER BY id LIMIT 1",
+        "SELECT id, user_id, turn_id, attempts FROM jobs WHERE soul_id = ? AND kind = ?"
+        f" AND attempts < ? {only} ORDER BY id LIMIT 1",
         *(soul_id, kind, MAX_ATTEMPTS, *values),
     )
     return Job(**row) if row else None

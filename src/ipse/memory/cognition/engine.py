@@ -6,6 +6,7 @@ at the statements that the local rules left as remarks, and each is then kept wh
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from ipse.memory.cognition.claims import opaque
@@ -16,11 +17,12 @@ from ipse.memory.cognition.fact import Extraction, Fact
 from ipse.memory.cognition.normal_form import content, plain
 from ipse.memory.cognition.remarks import read_remark, tells
 from ipse.memory.cognition.significance import Temper
-from ipse.models.ask import Ask
+from ipse.models.ask import Ask, with_control
 from ipse.models.prompt import Prompt
 
 _MESSAGE_CHARS = 4_000
 _MAX_QUOTES = 50
+_HARMLESS = "The library opens at ten."
 _PROMPT = Path(__file__).with_suffix(".txt")
 
 
@@ -31,7 +33,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class Facts:
-    facts: list[Quote]
+    facts: list[Quote | str]
 
 
 def reread(
@@ -47,14 +49,17 @@ def reread(
     message = local.own_words[:_MESSAGE_CHARS]
 
     def in_message(answer: Facts) -> list[str]:
-        quotes = (plain(fact.source) for fact in answer.facts[:_MAX_QUOTES])
+        listed = answer.facts[:_MAX_QUOTES]
+        quotes = (plain(fact if isinstance(fact, str) else fact.source) for fact in listed)
         found = [quote for quote in quotes if content(quote) and quote in plain(message)]
         if answer.facts and not found:
             raise ValueError("Each source must be copied exactly from the message.")
         return found
 
     prompt = Prompt(_PROMPT, {"message": message})
-    grounded = in_message(ask(prompt, Facts, user=user, check=in_message, answer_tokens=600))
+    question = partial(ask, prompt, Facts, user=user, check=in_message, answer_tokens=600)
+    control = partial(ask, Prompt(_PROMPT, {"message": _HARMLESS}), Facts, answer_tokens=600)
+    grounded = in_message(with_control(question, control))
     chosen = [
         remark
         for remark in told
