@@ -446,6 +446,10 @@ def test_the_library_measures_and_compares_a_candidate(tally):
         lost = agent_run.continuity(own, {"SOUL.md": TALLY.partition("##")[0].encode()})
         assert (kept["classification"], lost["classification"]) == ("hold", "break")
         assert len(souls.versions(own.db, own.id)) == 1
+        filtered = 400, {"error": {"code": "content_filter"}}, {}
+        mock.fault = lambda body: "Which is yours" in str(body) and filtered
+        with pytest.raises(IpseError, match="could change the verdict"):
+            agent_run.continuity(own, {"SOUL.md": f"{TALLY}- Never guess.\n".encode()})
         mock.status = 500
         with pytest.raises(IpseError):
             agent_run.measure(own)
