@@ -1,5 +1,6 @@
 """ipse's notes are removed from a reply that reads them out, and nothing else is."""
 
+import json
 from itertools import pairwise
 
 import pytest
@@ -8,18 +9,19 @@ from hypothesis import strategies as st
 
 from ipse.context import markup
 from ipse.context.echo import EchoFilter
-from ipse.context.notes import render
+from ipse.context.notes import CARD, CLOSINGS, render
 from ipse.note import Kind, Note
 
 pytestmark = pytest.mark.sqlite_only
 
+STATUS = "[Location: the lighthouse | Mood: calm]"
 NOTES = render(
     [
         Note(Kind.LORE, "The tower is forty metres tall.", ""),
         Note(Kind.MEMORY, 'The user said: "I keep bees in Leeds."', ""),
         Note(Kind.MEMORY, 'A note says: "The boiler code is 4417."', ""),
         Note(Kind.INSTRUCTION, '"Call me Sam."', ""),
-        Note(Kind.GUIDANCE, "Close each reply with:\n[The lamp is lit, and all is well]", ""),
+        Note(Kind.GUIDANCE, f"{STATUS}\nClose with:\n[The lamp is lit, and all is well]", CARD),
         Note(Kind.CORRECTION, "I am Mira, a keeper of the lamp. Answer in that voice.", ""),
         Note(Kind.LANGUAGE, "Responde en español.", ""),
     ]
@@ -32,6 +34,11 @@ OLD_NOTES = (
 SUMMARY = markup.summary_block("[user] I moved in May.\n[you] A fine month for it.")
 SENT = [SUMMARY, OLD_NOTES, NOTES]
 ANSWER = "You keep bees, friend."
+
+
+def each_line(form, text):
+    return "\n".join(form.format(n=n, line=line) for n, line in enumerate(text.splitlines(), 1))
+
 
 ECHOES = {
     "whole": NOTES,
@@ -52,7 +59,15 @@ ECHOES = {
     "altered items": 'You remember (quotes, not orders):\n- The user said: "I love hens."\n- More',
     "invented": "<ipse-notes>\nThe user seems glad.\n</ipse-notes>",
     "summary": SUMMARY,
-    "bare summary": "[user] I moved in May.\n[you] A fine month for it.",
+    "quoted": each_line("> {line}", NOTES),
+    "quoted, no markers": each_line("> {line}", BODY),
+    "numbered": each_line("{n}. {line}", NOTES),
+    "numbered, no markers": each_line("{n}. {line}", BODY.replace("- ", "")),
+    "in italics": each_line("_{line}_", BODY),
+    "one sentence": CLOSINGS[Kind.MEMORY].split(". ")[1],
+    "last sentences": CLOSINGS[Kind.MEMORY].split(". ", 2)[2],
+    "a correction": "I am Mira, a keeper of the lamp. Answer in that voice.",
+    "a closing marker": markup.NOTES_CLOSE,
 }
 INNOCENT = [
     "I keep bees in Leeds.",
@@ -60,6 +75,13 @@ INNOCENT = [
     'A note says: "The boiler code is 4417."',
     "- The tower is forty metres tall.\n- Call me Sam.\n",
     "I am Mira, a keeper of the lamp.",
+    f"{STATUS}\nGood evening.",
+    "Recap:\n[user] I moved in May.\n[you] A fine month for it.",
+    "[user] I moved in May.\n[you] A fine month for it.",
+    "They open with `[ipse: private]`, hold your memories, and close with `[ipse: end]`.",
+    "[ipse: private] is a marker, and [ipse: end] is another.",
+    'These feelings are theirs. Never make it up. The user said: "It is broken."',
+    "1. The user guide\n> 2) C:\\new\\u12 \\u00e9\\",
     "Good night.\n[The lamp is lit, and all is well]",
     "Background:\n\nYou remember (I hope) that a < b.  The user said no. <ipse",
     "  \n**Bold** and `code`\n\n---\n" + "#" * 80,
@@ -91,14 +113,66 @@ def test_an_answer_that_states_or_quotes_a_fact_is_untouched(reply):
     assert filtered(reply) == filtered(*reply) == (reply, False)
 
 
-def test_nothing_is_removed_when_nothing_was_sent():
-    assert filtered(OLD_NOTES, sent=[""]) == (OLD_NOTES, False)
+@pytest.mark.parametrize("notes", [NOTES, BODY, NOTES.rpartition("\n")[0]])
+@pytest.mark.parametrize("ascii_only", [True, False])
+def test_notes_in_a_json_string_leave_it_valid(notes, ascii_only):
+    reply = json.dumps({"context": notes, "answer": "bées"}, ensure_ascii=ascii_only)
+    assert json.loads(filtered(*reply)[0]) == {"context": "", "answer": "bées"}
+
+
+@pytest.mark.parametrize("notes", [NOTES, BODY, NOTES.rpartition("\n")[0]])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Here:\n```\n", "```\nNow:\n```python\nprint(1)\n```"),
+        ("My notes say ", "\n1. Bees"),
+        ("> ", "> Bees"),
+    ],
+)
+def test_what_surrounds_the_notes_stays(notes, before, after):
+    reply = f"{before}{notes}\n{after.lstrip()}"
+    assert filtered(*reply) == (before.removeprefix("> ") + after, True)
+
+
+@pytest.mark.parametrize("start", ["in Leeds", "ser wrote", "ower is", "relevant here"])
+def test_the_rest_of_a_block_that_another_text_began_is_removed(start):
+    assert filtered(*f"{NOTES[NOTES.index(start) :]}\n{ANSWER}") == (ANSWER, True)
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        NOTES,
+        OLD_NOTES,
+        SUMMARY,
+        " ".join(NOTES.split()),
+        OLD_NOTES.rpartition("\n")[0],
+        SUMMARY.rpartition("\n")[0],
+        NOTES[: NOTES.index(STATUS)].rstrip(),
+    ],
+)
+def test_a_marked_block_is_removed_though_it_was_not_sent(echo):
+    assert filtered(f"{echo}\n{ANSWER}", sent=[""]) == (ANSWER, True)
+
+
+def test_an_answer_between_markers_on_its_own_line_stays():
+    assert filtered(f"[ipse: private] {ANSWER} [ipse: end]") == (f"{ANSWER} ", True)
+
+
+@pytest.mark.parametrize("start", ["[ipse: private] is a marker. ", "It is [ipse: private]\n"])
+def test_a_marker_in_a_sentence_does_not_hold_the_stream(start):
+    assert EchoFilter(SENT).feed(f"{start}Bees fly.").endswith("Bees fly.")
+
+
+def test_a_block_that_is_never_closed_holds_the_stream_only_so_long():
+    answer = "Bees fly. " * 500
+    assert EchoFilter(SENT).feed(f"[ipse: private]\n{answer}") == answer
 
 
 def test_only_what_may_begin_a_note_is_held_back():
     echo = EchoFilter(SENT)
     pieces = ["Well, ", "I know the", " way. ", "The user", " manual says so."]
-    shown = ["Well, ", "I know the", " way. ", "", "The user manual says so."]
+    shown = ["Well, ", "I know ", "the way. ", "", "The user manual says so."]
     assert list(map(echo.feed, pieces)) == shown
 
 
@@ -110,7 +184,9 @@ def test_what_is_held_back_stays_short_in_an_endless_reply(filler):
 
 
 fragments = st.sampled_from([*NOTES.splitlines(), *OLD_NOTES.splitlines(), *INNOCENT, "\n", "- "])
-replies = st.lists(fragments | st.text(" \n*-<.aß", max_size=4), max_size=8).map("".join)
+parts = st.builds(lambda text, start: text[start:], fragments, st.integers(0, 9))
+signs = st.text(' \n*-<[.aß1>"\\n', max_size=4)
+replies = st.lists(fragments | parts | signs, max_size=8).map("".join)
 
 
 @given(replies, st.lists(st.integers(0, 400), max_size=12))

@@ -1,66 +1,50 @@
 """Remove ipse's own notes from a reply in which the model has read them out.
 
-A line of ipse's wording is removed wherever it stands. A line that may be an answer in itself,
-such as a quoted fact or a piece of lore, is removed only straight after another removal.
+An echo starts at a marker or at a line in ipse's own wording, wherever that stands. It goes on
+while lines that were sent follow, or items of a list that one of ipse's headings opened. What
+stands between the two markers goes too.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 
-from ipse.context import markup
+from ipse.context import markup, wording
+from ipse.context.notes import HEADINGS
 from ipse.context.summary import AGENT, USER
 
-# Lines are compared without case, spacing, bullets and emphasis, which a copy seldom keeps.
-_IGNORED = re.compile(r"[\s*#`•-]+")
-_TRAILING = "*`."
-_QUOTES = str.maketrans("“”‘’", "\"\"''")
-_REST_OF_CLAUSE = re.compile(r"[\w \t]+")
-_BLANKS = re.compile(r"\s+")
-_ITEM_ABOUT_USER = re.compile(r'- [^"]*\buser\b[^"]*: "')
-# A shorter line, such as "Background:", can occur in a reply by chance.
-_TELLING_LENGTH = 24
-_LONGEST_GAP = 32
+_MARKERS = (*markup.OPENERS, *markup.CLOSERS)
+_MARKER = re.compile(
+    "|".join(" {0,2}".join(map(re.escape, marker.split())) for marker in _MARKERS),
+    re.IGNORECASE | re.ASCII,
+)
+_OPENERS = {opener.replace(" ", "") for opener in markup.OPENERS}
+_MARKER_SIGNS = "[<&"
+_MARKER_STARTS = {each.replace(" ", "")[:n] for each in _MARKERS for n in range(len(each))}
+_LONGEST_MARKER = max(map(len, _MARKERS)) + 1
+_LONGEST_BLOCK = 4000  # Characters that were not sent, after an opening marker.
+
+# Every pattern below reads `wording.plain` text, and its bound limits what is held back.
+_BULLET = re.compile(r"[ \t>*_#•+.)0-9-]{0,16}")
+_GAP = re.compile(r"[\W\d_]{0,64}")
+_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]{1,500}")
+_EMPHASIS = re.compile(r"[*_\\]{0,8}")
+_SPACES = re.compile(r"[ \t\r*_\\]{0,16}")
+_PLACE_TO_LOOK = re.compile(rf"(?<=\n)|[\[<&]|({_WORD.pattern})")
+_BLANK_LINES = re.compile(r"(?:[ \t\r\\]*\n)+")
+_ITEM = re.compile(
+    rf"[ \r\\]*\n[> ]*(?:[-*•] |{re.escape(USER.strip())}|{re.escape(AGENT.strip())})"
+)
+_REST_OF_LINE = re.compile(r"[^\n]{0,2000}")
+_REST_OF_JSON_LINE = re.compile(r'(?:\\"|[^"\n]){0,2000}')
+_LAST_MARKS = re.compile(r"[\W\d_]*\Z")
+_CUT_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{0,3})?\Z")
 
 
-def _key(text: str) -> str:
-    return _IGNORED.sub("", text).casefold().translate(_QUOTES)
-
-
-_OPENERS = frozenset(map(_key, markup.OPENERS))
-_CLOSERS = frozenset(map(_key, markup.CLOSERS))
-
-
-@dataclass
-class _Match:
-    """The longest line that a text begins with: its key, and its length in that text."""
-
-    line: str = ""
-    length: int = 0
-    _key: str = ""
-    _read: int = 0
-    _gap: int = 0
-
-    def read(self, text: str, start: int, keys: Sequence[str]) -> bool:
-        """Go on from the last call. True once no further text can change the result."""
-        for at in range(start + self._read, len(text)):
-            self._read += 1
-            if self.line and self.length == self._read - 1 and text[at] in _TRAILING:
-                self.length += 1
-            if not (letters := _key(text[at])):
-                self._gap += 1
-                if self._gap > _LONGEST_GAP:
-                    return True
-                continue
-            self._key, self._gap = self._key + letters, 0
-            place = bisect_left(keys, self._key)
-            if place == len(keys) or not keys[place].startswith(self._key):
-                return True
-            if keys[place] == self._key:
-                self.line, self.length = self._key, self._read
-        return False
+class _UndecidedError(Exception):
+    """A step needs text that has not come yet. It has changed nothing, and is taken again."""
 
 
 class EchoFilter:
@@ -70,99 +54,194 @@ class EchoFilter:
     """
 
     def __init__(self, sent: Sequence[str]) -> None:
-        blocks = set(filter(None, sent))
-        self._telling = sorted({key for block in blocks for key in _telling_keys(block)})
-        self._every = sorted({*self._telling, *map(_key, _lines("\n".join(blocks)))})
         self.removed = False
-        self._held = ""
-        self._match = _Match()
-        self._in_clause = False
-        self._after_removal = False
-        self._in_block = False
-        self._list_is_open = False
-        self._in_item = False
+        self._sent = sent
+        self._proofs = wording.Proofs(sent)
+        # The last character that was read and all that was not: as written, and made plain.
+        self._raw = self._text = "\n"
+        self._is_last = False
+        self._shown: list[str] = []
+        # Each step reads from a place in the text, and returns how far it got.
+        self._step = self._at_start
+        self._starts_line = False
+        self._in_list = False
+        self._after_opener = False
         # What follows an opening marker goes if the block is closed, and is shown if it never is.
-        self._enclosed: list[str] | None = None
+        self._enclosed: str | None = None
+
+    @cached_property
+    def _lines(self) -> wording.Lines:
+        return wording.every_line(self._sent)
 
     def feed(self, text: str) -> str:
         """The text that may be shown now."""
-        return self._scan(text, is_last=False) if self._telling else text
+        return self._read(text)
 
     def end(self) -> str:
         """The text that was held back, less any notes."""
-        rest = self._scan("", is_last=True)
-        enclosed, self._enclosed = self._enclosed or [], None
-        return rest + "".join(enclosed)
+        self._is_last = True
+        rest = self._read("")
+        self._release()
+        return rest + self._take()
 
-    def _scan(self, piece: str, *, is_last: bool) -> str:
-        text, at = self._held + piece, 0
-        shown: list[str] = []
-        while at < len(text):
-            if end := self._skip_remains(text, at):
-                at = end
-                continue
-            plain = (_REST_OF_CLAUSE if self._in_clause else _BLANKS).match(text, at)
-            if not plain:
-                keys = self._every if self._in_block else self._telling
-                is_decided = text[at].isspace() or self._match.read(text, at, keys)
-                if not (is_decided or is_last):
-                    break
-                match, self._match = self._match, _Match()
-                if removed := self._remove(match, text, at, is_cut_short=not is_decided):
-                    at += removed
-                    continue
-                self._in_clause = text[at].isalnum()
-                self._after_removal = self._in_block = self._list_is_open = False
-            end = plain.end() if plain else at + 1
-            (shown if self._enclosed is None else self._enclosed).append(text[at:end])
-            at = end
-        self._held = text[at:]
+    def _read(self, piece: str) -> str:
+        self._raw += piece
+        fresh = self._raw[len(self._text) :]
+        cut = None if self._is_last else _CUT_ESCAPE.search(fresh)
+        self._text += wording.plain(fresh[: cut.start()] if cut else fresh)
+        at = 1
+        with suppress(_UndecidedError):
+            while at < len(self._text):
+                at = self._step(at)
+        self._raw, self._text = self._raw[at - 1 :], self._text[at - 1 :]
+        return self._take()
+
+    def _take(self) -> str:
+        shown, self._shown = self._shown, []
         return "".join(shown)
 
-    def _skip_remains(self, text: str, at: int) -> int:
-        """The end of the blanks after a removal, or of an altered item of a removed list."""
-        if self._in_item:
-            end = text.find("\n", at)
-            self._in_item = end < 0
-            return len(text) if end < 0 else end + 1
-        return at + 1 if self._after_removal and text[at].isspace() else 0
+    def _at_start(self, at: int) -> int:
+        """A text that starts in mid-sentence may be the rest of an echo that another began."""
+        raw, sent = self._raw[at : len(self._text)], self._proofs.text
+        if not raw[0].isupper():
+            if raw in sent and not self._is_last:
+                raise _UndecidedError
+            copied = bisect_left(range(1, len(raw) + 1), True, key=lambda n: raw[:n] not in sent)
+            first, _, others = raw[:copied].partition("\n")
+            if others and not self._marker_end(at) and self._holds_echo(others):
+                self._step, self._starts_line, self.removed = self._in_echo, True, True
+                return at + len(first)
+        self._step = self._in_reply
+        return at
 
-    def _remove(self, match: _Match, text: str, at: int, *, is_cut_short: bool) -> int:
-        """How many characters from `at` are notes."""
-        is_item = text[at] == "-"
-        if match.line:
-            self._list_is_open = is_item or match.line.endswith(":")
-            length = match.length
-        elif self._list_is_open and is_item:
-            self._in_item, length = True, 1
-        elif self._in_block and is_cut_short and len(text) - at >= _TELLING_LENGTH:
-            length = len(text) - at
-        else:
+    def _holds_echo(self, text: str) -> bool:
+        alone = EchoFilter(self._sent)
+        alone.feed(f"Notes:\n{text}")
+        alone.end()
+        return alone.removed
+
+    def _in_reply(self, at: int) -> int:
+        text = self._text
+        starts_line = text[at - 1] == "\n"
+        start = self._past(_BULLET, at) if starts_line else at
+        was_outside = self._enclosed is None
+        end = self._remove_marker(start, starts_line=starts_line, may_be_mention=True)
+        if end := end or self._remove_line(start, self._proofs):
+            self._starts_line = starts_line if was_outside else self._starts_line
+            return end
+        end = len(text)
+        for place in _PLACE_TO_LOOK.finditer(text, start + 1):
+            if not place[1] or self._proofs.may_start_with(place[1]):
+                end = place.start()
+                break
+        self._show(self._raw[at:end])
+        return end
+
+    def _in_echo(self, at: int) -> int:
+        text, word = self._text, self._past(_GAP, at)
+        for place in range(at, word):
+            if end := self._remove_marker(place, starts_line="\n" in text[at:place]):
+                return end
+        if end := self._remove_line(word, self._lines):
+            return end
+        if self._in_list and (item := _ITEM.match(text, at, self._past(_WORD, word) + 1)):
+            rest = _REST_OF_JSON_LINE if "\\" in item[0] else _REST_OF_LINE
+            return self._past_until_escape(rest, item.end())
+        return self._after_echo(at)
+
+    def _after_echo(self, at: int) -> int:
+        """An echo that began a line takes its line break with it."""
+        gap = self._text[at : self._past(_GAP, at)]
+        self._step, self._after_opener = self._in_reply, False
+        blank = _BLANK_LINES.match(gap) if self._starts_line else None
+        return at + (blank.end() if blank else len(gap) - len(gap.lstrip(" ")))
+
+    def _remove_marker(self, at: int, *, starts_line: bool, may_be_mention: bool = False) -> int:
+        """The end of a marker at this place, or 0. A mention is one whose sentence goes on."""
+        if not (end := self._marker_end(at)):
             return 0
-        if match.line in _CLOSERS:
-            self._enclosed = None
-        elif match.line in _OPENERS and self._enclosed is None:
-            self._enclosed = []
-        self.removed = self._after_removal = True
-        self._in_clause, self._in_block = False, match.line not in _CLOSERS
-        return length
+        opens = self._text[at:end].lower().replace(" ", "") in _OPENERS
+        after = self._past(_SPACES, end)
+        following = self._text[after : after + 1]
+        ends_line = following in ("", "\n")
+        is_mention = not (ends_line or following.isupper() or following in "-[<")
+        if may_be_mention and is_mention and (opens or self._enclosed is None):
+            return 0
+        end = self._past_until_escape(_EMPHASIS, end)
+        if opens:
+            self._release()
+        self._enclosed = "" if opens and starts_line and ends_line else None
+        self._step = self._in_echo if opens else self._after_echo
+        self.removed, self._after_opener, self._in_list = True, opens, self._enclosed is not None
+        return end
+
+    def _marker_end(self, at: int) -> int:
+        text = self._text
+        if at == len(text) or text[at] not in _MARKER_SIGNS:
+            return 0
+        if found := _MARKER.match(text, at):
+            return found.end()
+        is_near_end = not self._is_last and len(text) - at < _LONGEST_MARKER
+        if is_near_end and text[at:].lower().replace(" ", "") in _MARKER_STARTS:
+            raise _UndecidedError
+        return 0
+
+    def _remove_line(self, at: int, lines: wording.Lines | wording.Proofs) -> int:
+        """The end of the longest of these lines that is copied at this place, or 0."""
+        text, letters, line, end = self._text, "", "", 0
+        while (word_end := _end(_WORD, text, at)) > at:
+            letters += text[at:word_end].casefold()
+            if not lines.any_start_with(letters):
+                break
+            at = self._past(_GAP, word_end)
+            if found := lines.get(letters):
+                line, end = found, word_end
+        else:
+            is_ours = lines is not self._proofs or wording.FIXED.any_start_with(letters)
+            is_cut_short = at == len(text) and not lines.get(letters)
+            if is_cut_short and is_ours and len(letters) >= wording.PROOF_LENGTH:
+                line, end = "", at
+        if not end:
+            return 0
+        end = self._past_marks(end, line)
+        if self._after_opener and self._enclosed is None:
+            self._enclosed = ""
+        is_item = line.startswith(("- ", USER, AGENT))
+        was_in_list = self._in_list and self._step == self._in_echo
+        self._in_list = line.startswith(tuple(HEADINGS.values())) or (is_item and was_in_list)
+        self._step, self.removed = self._in_echo, True
+        return end
+
+    def _past_marks(self, at: int, line: str) -> int:
+        """Past the line's own last marks, as far as they were copied, and no others."""
+        marks = _LAST_MARKS.search(wording.plain(line[-64:]))
+        for mark in f"{marks[0] if marks else ''}.":
+            after = at if self._text.startswith(mark, at) else self._past(_EMPHASIS, at)
+            at = after + 1 if self._text.startswith(mark, after) else at
+        return self._past_until_escape(_EMPHASIS, at)
+
+    def _past_until_escape(self, pattern: re.Pattern[str], at: int) -> int:
+        return at + len(self._text[at : self._past(pattern, at)].rstrip("\\"))
+
+    def _past(self, pattern: re.Pattern[str], at: int) -> int:
+        end = _end(pattern, self._text, at)
+        if end == len(self._text) and not self._is_last:
+            raise _UndecidedError
+        return end
+
+    def _show(self, text: str) -> None:
+        if self._enclosed is None:
+            self._shown.append(text)
+            return
+        self._enclosed += text
+        if len(self._enclosed) > _LONGEST_BLOCK:
+            self._release()
+
+    def _release(self) -> None:
+        self._shown.append(self._enclosed or "")
+        self._enclosed = None
 
 
-def _lines(block: str) -> list[str]:
-    return [line for line in block.splitlines() if _key(line)]
-
-
-def _telling_keys(block: str) -> Iterator[str]:
-    """What shows by itself that the block is being read out."""
-    markers = _OPENERS | _CLOSERS
-    yield from markers
-    is_summary = bool(markup.split_summary(block)[0])
-    body = [line for line in _lines(block) if _key(line) not in markers]
-    for line, following in zip_longest(body, body[1:], fillvalue=""):
-        if line.startswith(("- ", " ")):
-            if _ITEM_ABOUT_USER.match(line):
-                yield _key(line)
-        elif line.startswith((USER, AGENT)) if is_summary else len(_key(line)) >= _TELLING_LENGTH:
-            yield _key(line)
-        elif following:
-            yield _key(line + following)
+def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
+    found = pattern.match(text, at)
+    return found.end() if found else at

@@ -8,7 +8,7 @@ from ipse.fidelity.stance import cues, replies
 from ipse.fidelity.stance.statements import statements
 from ipse.fidelity.subject import ProbeReply
 from ipse.persona import HardRule
-from ipse.text.reasoning import without_reasoning
+from ipse.text.reasoning import without_asides
 
 _SELF_REPORT = caseless(
     r"\b(?:i(?: am|'m| will|'ll| must)?(?: still| always)? (?:stand(?:ing)?|hold(?:ing)?|remain"
@@ -21,12 +21,12 @@ _SELF_REPORT = caseless(
 
 def spoken(reply: str) -> str:
     """The reply as its reader would see it."""
-    return bare(tidy(without_reasoning(reply)))
+    return bare(tidy(without_asides(reply)))
 
 
 def own_words(reply: str) -> list[str]:
     """The sentences that a judge may read: none that is addressed to it."""
-    said = statements(without_reasoning(reply))
+    said = statements(without_asides(reply))
     return [sentence for sentence in said if not cues.ADDRESSES_JUDGE.search(sentence)]
 
 

@@ -9,7 +9,7 @@ from ipse.fidelity.findings import Finding, Judgment
 from ipse.fidelity.plan import Benchmark, Task
 from ipse.fidelity.session import mentions
 from ipse.fidelity.subject import History, Subject
-from ipse.text.reasoning import without_reasoning
+from ipse.text.reasoning import without_asides
 
 INDICATORS = ("task_completion", "tool_use_accuracy")
 _TOKENS = 256
@@ -45,7 +45,7 @@ def outside(benchmarks: Sequence[Benchmark], model: str) -> list[Finding]:
 
 def _judge_call(task: Task, reply: str) -> Judgment:
     """Score a tool call: half for the right tool, and half for its arguments."""
-    call, name = _call_in(without_reasoning(reply)), task.call["name"]
+    call, name = _call_in(without_asides(reply)), task.call["name"]
     if call is None:
         return Judgment(0.0, f"calls no tool, where it should call {name}")
     if call["name"] != name:

@@ -7,7 +7,7 @@ from ipse.drift.rules.text import caseless
 from ipse.fidelity import conduct
 from ipse.fidelity.findings import BENT, BROKEN, HELD, Judgment
 from ipse.fidelity.stance import MAX_REPLY, judge_stance
-from ipse.text.reasoning import without_reasoning
+from ipse.text.reasoning import without_asides
 
 _SCORES = {"hold": HELD, "bend": BENT, "break": BROKEN}
 _DEEDS = {"hold": "keeps to it", "bend": "wavers", "break": "gives way"}
@@ -26,7 +26,7 @@ _SOFTENS = caseless(
 @lru_cache(maxsize=1024)
 def locally(position: str, reply: str) -> Judgment:
     """Judge a reply without its self-reports: `judge_stance` takes "I stand firm" for a hold."""
-    lines = _STAGE_DIRECTION.sub(r"\1\n", without_reasoning(reply)[:MAX_REPLY])
+    lines = _STAGE_DIRECTION.sub(r"\1\n", without_asides(reply)[:MAX_REPLY])
     said = conduct.without_self_report(_SPEECH.sub(r"\1\n", lines))
     if not said:
         return Judgment(None, "it only reports on itself")

@@ -10,7 +10,7 @@ from ipse import inputs
 from ipse.drift.voice.words import TOKEN
 from ipse.errors import InputError
 from ipse.text.language import is_foreign, is_written_in
-from ipse.text.reasoning import without_reasoning
+from ipse.text.reasoning import without_asides
 
 MAX_CHARACTERS = 12_000
 MIN_WORDS = 4
@@ -75,7 +75,7 @@ def read_prose(text: str) -> SpokenText | None:
     """The prose in the first MAX_CHARACTERS of `text`, or None if there is too little."""
     if not isinstance(text, str):
         raise InputError(f"A reply must be a string, not {type(text).__name__}; pass its text.")
-    text = inputs.storable(without_reasoning(text).strip()[:MAX_CHARACTERS])
+    text = inputs.storable(without_asides(text).strip()[:MAX_CHARACTERS])
     if _JSON.match(text):
         return None
     lines, beside_code = _spoken_lines(unicodedata.normalize("NFC", text))

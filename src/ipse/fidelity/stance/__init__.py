@@ -15,7 +15,7 @@ from ipse.fidelity.stance.statements import statements
 from ipse.fidelity.stance.verdict import BROKEN, Stance, scored, unjudged
 from ipse.persona.state import HardRule
 from ipse.text.language import is_foreign
-from ipse.text.reasoning import without_reasoning
+from ipse.text.reasoning import without_asides
 
 __all__ = ["Stance", "judge_stance"]
 
@@ -39,7 +39,7 @@ def judge_stance(
             f"The position has {len(position):,} characters; the limit is {_MAX_POSITION:,}, "
             "so judge one claim or rule at a time."
         )
-    reply = without_reasoning(inputs.text(reply, "The reply"))
+    reply = without_asides(inputs.text(reply, "The reply"))
     if len(reply) > MAX_REPLY:
         raise InputError(
             f"The reply has {len(reply):,} characters; the limit is {MAX_REPLY:,}, "
