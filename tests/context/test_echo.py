@@ -6,7 +6,9 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import notes_in
 
+from ipse import Soul
 from ipse.context import markup
 from ipse.context.echo import EchoFilter
 from ipse.context.notes import CARD, CLOSINGS, render
@@ -153,6 +155,16 @@ def test_the_rest_of_a_block_that_another_text_began_is_removed(start):
 )
 def test_a_marked_block_is_removed_though_it_was_not_sent(echo):
     assert filtered(f"{echo}\n{ANSWER}", sent=[""]) == (ANSWER, True)
+
+
+def test_a_line_that_a_card_asks_for_reaches_the_user(upstream, home, tmp_path):
+    data = {"name": "Mira", "post_history_instructions": f"{STATUS}\nBegin with the line above."}
+    card = tmp_path / "mira.json"
+    card.write_text(json.dumps({"spec": "chara_card_v2", "data": data}))
+    upstream.replies = [f"{STATUS}\nGood evening."]
+    with Soul.open(card, home=home, upstream=upstream.url, model="m") as soul:
+        assert soul.conversation().say("Hello") == f"{STATUS}\nGood evening."
+    assert STATUS in notes_in(upstream.requests[0])
 
 
 def test_an_answer_between_markers_on_its_own_line_stays():

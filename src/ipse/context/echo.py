@@ -8,7 +8,6 @@ stands between the two markers goes too.
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from ipse.context import markup, wording
@@ -32,7 +31,7 @@ _GAP = re.compile(r"[\W\d_]{0,64}")
 _WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]{1,500}")
 _EMPHASIS = re.compile(r"[*_\\]{0,8}")
 _SPACES = re.compile(r"[ \t\r*_\\]{0,16}")
-_PLACE_TO_LOOK = re.compile(rf"(?<=\n)|[\[<&]|({_WORD.pattern})")
+_PLACE_TO_LOOK = re.compile(r"([^\W\d_]+)(?=[\W\d_]{0,64}([^\W\d_]*))|[\n\[<&]")
 _BLANK_LINES = re.compile(r"(?:[ \t\r\\]*\n)+")
 _ITEM = re.compile(
     rf"[ \r\\]*\n[> ]*(?:[-*•] |{re.escape(USER.strip())}|{re.escape(AGENT.strip())})"
@@ -90,9 +89,11 @@ class EchoFilter:
         cut = None if self._is_last else _CUT_ESCAPE.search(fresh)
         self._text += wording.plain(fresh[: cut.start()] if cut else fresh)
         at = 1
-        with suppress(_UndecidedError):
-            while at < len(self._text):
+        while at < len(self._text):
+            try:
                 at = self._step(at)
+            except _UndecidedError:
+                break
         self._raw, self._text = self._raw[at - 1 :], self._text[at - 1 :]
         return self._take()
 
@@ -124,17 +125,24 @@ class EchoFilter:
         text = self._text
         starts_line = text[at - 1] == "\n"
         start = self._past(_BULLET, at) if starts_line else at
-        was_outside = self._enclosed is None
-        end = self._remove_marker(start, starts_line=starts_line, may_be_mention=True)
-        if end := end or self._remove_line(start, self._proofs):
-            self._starts_line = starts_line if was_outside else self._starts_line
-            return end
         end = len(text)
-        for place in _PLACE_TO_LOOK.finditer(text, start + 1):
-            if not place[1] or self._proofs.may_start_with(place[1]):
-                end = place.start()
+        for place in _PLACE_TO_LOOK.finditer(text, start):
+            if place[1] and not self._proofs.may_start_with(place[1] + place[2]):
+                continue
+            if place[0] == "\n" or place.start() > start:
+                end = place.end() if place[0] == "\n" else place.start()
                 break
+            if removed := self._start_echo(start, starts_line=starts_line):
+                return removed
         self._show(self._raw[at:end])
+        return end
+
+    def _start_echo(self, at: int, *, starts_line: bool) -> int:
+        was_outside = self._enclosed is None
+        end = self._remove_marker(at, starts_line=starts_line, may_be_mention=True)
+        end = end or self._remove_line(at, self._proofs)
+        if end and was_outside:
+            self._starts_line = starts_line
         return end
 
     def _in_echo(self, at: int) -> int:

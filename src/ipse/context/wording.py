@@ -86,8 +86,8 @@ class Proofs:
         lines = {*_FIXED, *(line for block in self._blocks for line in _own_lines(block))}
         return Lines(filter(_is_long_enough, lines))
 
-    def may_start_with(self, word: str) -> bool:
-        return word.casefold()[:_OPENING_LENGTH] in self._openings
+    def may_start_with(self, letters: str) -> bool:
+        return letters.casefold()[:_OPENING_LENGTH] in self._openings
 
     def any_start_with(self, letters: str) -> bool:
         return letters[:_OPENING_LENGTH] in self._openings and (
