@@ -22,6 +22,7 @@ from ipse.text import tokens
 from ipse.turn import persona_notes
 from ipse.turn.active_chat import ActiveChat
 from ipse.turn.alignment import PlacedHistory
+from ipse.turn.reply_text import cleaned
 from ipse.wire.content import Message, text_of
 
 
@@ -202,7 +203,10 @@ def _hideable(exchanges: Sequence[Exchange]) -> Iterator[tuple[int, str, str]]:
     if not any(exchange.has_thinking for exchange in exchanges):
         for place, exchange in enumerate(exchanges[:-1]):
             if len(exchange.messages) == 2:
-                yield place, exchange.said, final_reply(exchange)
+                reply = final_reply(exchange)
+                # A reply is stored without its notes, and a caller may send it back with them.
+                stored = cleaned(reply, [exchange.notes])[0] if markup.has_marker(reply) else reply
+                yield place, exchange.said, stored
 
 
 def _as_sent(

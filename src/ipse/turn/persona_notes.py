@@ -9,7 +9,7 @@ from ipse.affect.feelings import Feelings
 from ipse.agent.identity import Identity
 from ipse.context import already_sent, history
 from ipse.context.history import Exchange, History
-from ipse.context.notes import ANSWER_IN
+from ipse.context.notes import ANSWER_IN, CARD
 from ipse.memory.cognition.lexicon import FIRST_PERSON
 from ipse.memory.cognition.normal_form import plain
 from ipse.memory.cognition.pasted import own_words
@@ -52,7 +52,7 @@ def of_card(document: Document, given: History) -> list[Note]:
     wanted = dict.fromkeys(persona.active_lore(document.lorebook, spoken), Kind.LORE)
     wanted = {document.post_history: Kind.GUIDANCE} | wanted
     return [
-        Note(wanted[text], text, "a part of the card")
+        Note(wanted[text], text, CARD)
         for text in already_sent.absent(list(filter(None, wanted)), sent)
     ]
 

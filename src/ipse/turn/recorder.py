@@ -75,7 +75,7 @@ def record(
             turn.model,
             _excused(chat, persona, turn.user_text),
             calls_tools=bool(turn.tool_calls),
-            echoed=echoed or markup.is_echo(turn.user_text, turn.reply_text),
+            echoed=echoed,
             cut_short=cut_short,
         )
         result, stored = agent.monitor.read(thread, persona, anchor, parent, exchange)
