@@ -21,7 +21,12 @@ from ipse.models import prompt_cache
 from ipse.models.download import cache_dir
 from ipse.models.embedded import EmbeddedModel
 
-MESSAGES = {"A greeting": "Hello again!", "A question, with notes": "Where do I work?"}
+# Notes are never cached, so the more of them a message gets, the less the cache can save.
+MESSAGES = {
+    "A greeting, with no notes": ("Hello again!", "untold"),
+    "A greeting, with the user's name": ("Hello again!", "told"),
+    "A question, with all that they told": ("Where do I work?", "told"),
+}
 
 
 def wait(message: str, model: str, home: Path, cache: Path) -> float:
@@ -41,21 +46,21 @@ def wait(message: str, model: str, home: Path, cache: Path) -> float:
 def main(argv: list[str]) -> None:
     parser = options.parser(__doc__)
     parser.add_argument("--model", default=USUAL_MODEL, help="an embedded model")
-    options.add_sizes(parser, rounds=(3, 10))
+    options.add_sizes(parser, rounds=(2, 10))
     args = options.parse(parser, argv)
     EmbeddedModel(args.model, None).installed()
     with tempfile.TemporaryDirectory() as folder:
-        home, cache = Path(folder, "home"), Path(folder, "cache")
-        with Soul.open("wren", home=home) as soul:
+        cache = Path(folder, "cache")
+        with Soul.open("wren", home=Path(folder, "told")) as soul:
             for said in people("development")[0]["told"]:
                 soul.conversation(id="first").observe(said, "I see, friend.")
         cache.mkdir()
         for each in set(cache_dir().iterdir()) - {prompt_cache.folder()}:
             (cache / each.name).symlink_to(each)
-        wait("Hi", args.model, home, cache)
+        wait("Hi", args.model, Path(folder, "untold"), cache)
         rows = []
-        for name, message in MESSAGES.items():
-            cold, warm = [], []
+        for name, (message, which) in MESSAGES.items():
+            home, cold, warm = Path(folder, which), [], []
             for _ in range(args.rounds):
                 shutil.rmtree(cache / prompt_cache.folder().name)
                 cold.append(wait(message, args.model, home, cache))
