@@ -36,6 +36,12 @@ from ipse import Soul
 
 MEMORIES, HISTORY, STREAMS, TURNS = 10_000, 50, 200, 100
 # By name, where a request is sent and with what headers.
+STOCK = """
+import json, sys, ipse
+with ipse.Soul.open("wren", home=sys.argv[1]) as soul:
+    for text in json.load(sys.stdin)[len(soul.memories(user="sam", history=True)) :]:
+        soul.remember(text, user="sam", speaker="Sam")
+"""
 Ways = dict[str, tuple[str, dict[str, str]]]
 
 
@@ -92,12 +98,15 @@ def text_of(stream: str) -> str:
 
 
 @contextmanager
-def stocked_home(work: Path) -> Iterator[Path]:
-    """A copy, so that no run finds the turns of the one before."""
-    stock = work / "proxy-home"
-    with Soul.open("wren", home=stock) as soul:
-        for text in texts.memories(MEMORIES)[len(soul.memories(user="sam", history=True)) :]:
-            soul.remember(text, user="sam", speaker="Sam")
+def stocked_home(work: Path, name: str, source: Path) -> Iterator[Path]:
+    """A copy, so that no run finds the turns of the one before.
+
+    Each ipse stocks its own, since an earlier one cannot open a later one's.
+    """
+    stock = work / f"proxy-home of {name}"
+    command, memories = [sys.executable, "-c", STOCK, stock], json.dumps(texts.memories(MEMORIES))
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    subprocess.run(command, input=memories, text=True, env=environment, check=True)
     with tempfile.TemporaryDirectory(dir=work) as folder:
         yield shutil.copytree(stock, Path(folder, "home"))
 
@@ -138,7 +147,8 @@ def latency(args: argparse.Namespace) -> None:
         upstream = stack.enter_context(mock())
         ways: Ways = {"direct": (f"{upstream}/chat/completions", {})}
         homes = {
-            name: stack.enter_context(stocked_home(args.work)) for name in timing.sources(args)
+            name: stack.enter_context(stocked_home(args.work, name, source))
+            for name, source in timing.sources(args).items()
         }
         for name, source in timing.sources(args).items():
             url, _ = stack.enter_context(proxy(homes[name], "--upstream", upstream, source=source))

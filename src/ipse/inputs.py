@@ -35,6 +35,8 @@ def text(value: object, what: str, *, may_be_empty: bool = False) -> str:
 
 def storable(text: str) -> str:
     """The one place where text is mended. Every door passes what it is given through here."""
+    if text.isascii():  # Known without a search, and true of most.
+        return text.replace("\0", "\ufffd")
     return _UNSTORABLE.sub("\ufffd", text)
 
 

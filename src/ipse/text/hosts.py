@@ -38,6 +38,8 @@ _LEADING = re.compile(
     re.DOTALL,
 )
 _MOST_LEADING = 12
+# Every envelope holds one of these. Each message of a history is read, and most hold none.
+_MAY_BE_WRAPPED = re.compile(r"[<\[⟦=`]")
 # OpenClaw's header names the channel and the sender, whose name may then be repeated.
 _CHANNEL = re.compile(
     r"\[(?:WebChat|WhatsApp|Telegram|Signal|Slack|Discord|Google Chat|iMessage|Teams|Matrix|Zalo"
@@ -113,6 +115,8 @@ _SILENCE = re.compile(
 
 def without_envelope(message: str) -> str:
     """A user message without what its host added. With nothing added, it comes back unchanged."""
+    if not _MAY_BE_WRAPPED.search(message):
+        return message
     text, inserted = _INSERTED.subn("", message)
     text = text.strip() if inserted else text
     for _ in range(_MOST_LEADING):
