@@ -139,7 +139,7 @@ def test_chat_shows_the_reading_apart_from_the_reply(otto, upstream, cli):
     otto().close()
     done = cli("chat", "otto", "--upstream", upstream.url, stdin="Hi\n")
     assert done.stdout == "Noted.\n"
-    unchecked, line = done.stderr.splitlines()
+    line, unchecked = done.stderr.splitlines()
     assert "no task model, nothing checks 1 of" in unchecked
     assert "learning the voice" in line
     assert "Sign with" in line

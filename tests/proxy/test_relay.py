@@ -249,6 +249,18 @@ def test_strict_mode_sends_the_best_draft_and_repeats_its_notes(
     assert following[: len(first)] == first != again
 
 
+def test_a_malformed_reply_gets_the_next_model_and_a_request_too_long_does_not(serve, provider):
+    provider.refusal = (200, b'{"choices": [{"index": [1], "message": {"tool_calls": [{}]}}]}')
+    with (
+        type(provider)() as spare,
+        serve(fallback_models=[f"{spare.url}#other"], context_window=1000) as proxy,
+    ):
+        assert proxy.chat([user("Hi")]) == "Noted."
+        with pytest.raises(openai.BadRequestError, match="exceed the window"):
+            proxy.chat([user("la " * 5000)])
+        assert events.counts(proxy.soul._agent.db, proxy.soul._agent.id)["fallback"] == 1
+
+
 def test_observe_only_holds_no_reply_for_strict_mode(serve, provider):
     provider.script = [Script("Great question, and a long answer to it.", waits=True)]
     with serve(strict=True, observe_only=True) as proxy:

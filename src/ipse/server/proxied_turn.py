@@ -11,7 +11,7 @@ from ipse.guard.policy import Policy
 from ipse.server import tool_gate, upstream
 from ipse.server.answer import AnswerSender
 from ipse.server.client_request import ClientRequest
-from ipse.server.request_checks import RefusalError
+from ipse.server.request_checks import RefusalError, as_refusal
 from ipse.server.served import Target
 from ipse.server.upstream import ForwardedRequest, Upstreams
 from ipse.turn.delivery import Delivery
@@ -42,10 +42,9 @@ class ProxiedTurn:
             try:
                 if await self._try(send, driver, attempt):
                     return
-            except RefusalError as error:
-                if error.status < 500:
-                    raise
-                attempt.error = error
+            except (RefusalError, ModelError) as error:
+                attempt.error = refusal = as_refusal(error)
+                attempt.is_callers_fault = refusal.status < 500
             attempt = await run_in_threadpool(next, attempts, None)
         await self._answer(send, driver, driver.chosen)
 
@@ -65,10 +64,7 @@ class ProxiedTurn:
 
     def _prepare(self, driver: Driver, attempt: Attempt) -> tuple[Target, bytes]:
         request = self.request
-        try:
-            target = request.served.target(attempt.fallback)
-        except ModelError as error:
-            raise RefusalError(502, "upstream_error", str(error)) from error
+        target = request.served.target(attempt.fallback)
         body = request.upstream_body(driver, attempt)
         body = upstream.for_target(body, target, None if request.counts else request.wire.CAP)
         return target, self.raw if body is request.body else dumped(body)

@@ -155,7 +155,9 @@ class ReasoningFilter:
             return True
         if self._last in _SENTENCE_ENDS:
             return not _sentence_goes_on(found) and not (found["gap"] and found["next"].islower())
-        return not (self._gap or found["gap"]) and found["next"].isupper()
+        if self._gap or found["gap"] or not found["next"]:
+            return False
+        return found["next"].isupper() or (self._last.isalnum() and not _sentence_goes_on(found))
 
     def _follow_quotes(self, token: str) -> None:
         starts_line = self._gap == "\n" or not self._last

@@ -61,6 +61,7 @@ class PreparedRequest:
 class Attempt:
     """One try at a reply. `fallback` names the model to ask, once the first has failed.
 
+    No other model is tried for an error that `is_callers_fault`.
     `response` is the door's own: whatever it needs to deliver this reply later.
     """
 
@@ -70,6 +71,7 @@ class Attempt:
     prepared: PreparedRequest | None = None
     reply: Reply | None = None
     error: Exception | None = None
+    is_callers_fault: bool = False
     response: Any = None
 
     @property
@@ -198,7 +200,7 @@ class Driver:
             smaller = int(failed.prepared.window * _SHRINK)
             if smaller >= _SMALLEST_WINDOW:
                 return Attempt(failed.fallback, failed.notes, smaller)
-        if not self._fallbacks:
+        if not self._fallbacks or failed.is_callers_fault:
             return None
         self._agent.notices.tell("fallback", f"{failed.error} The next model is being tried.")
         rebase = corrector.rebase_notes(self._agent.monitor, self._agent.identity.current().persona)
