@@ -1,4 +1,7 @@
+import base64
+import hmac
 import json
+import time
 from itertools import pairwise
 
 import httpx2
@@ -47,6 +50,28 @@ def test_a_named_user_has_their_memories_and_nobody_else_does(serve, provider, w
     ana, *others = map(flat, provider.requests[2:])
     assert "walnuts" in ana
     assert not any("allergic" in request for request in others)
+
+
+@pytest.mark.parametrize("secret", ["t0p-s3cr3t-and-long-enough", "t0p-s3cr3t"])
+def test_open_webuis_token_names_the_user_only_if_it_is_valid(serve, provider, monkeypatch, secret):
+    def part(data):
+        return base64.urlsafe_b64encode(data).rstrip(b"=")
+
+    def asked(key=secret, lasts=300):
+        claims = {"sub": "ana", "iss": "open-webui", "iat": (now := int(time.time())) - 600}
+        parts = ({"alg": "HS256", "typ": "JWT"}, claims | {"exp": now + lasts})
+        signed = b".".join(part(json.dumps(each).encode()) for each in parts)
+        token = signed + b"." + part(hmac.digest(key.encode(), signed, "sha256"))
+        headers = {"X-OpenWebUI-User-Jwt": token, "X-OpenWebUI-User-Id": "bo"}
+        body = {"model": "m", "messages": [user("What am I allergic to?")]}
+        return httpx2.post(f"{proxy.origin}/v1/chat/completions", json=body, headers=headers)
+
+    monkeypatch.setenv("IPSE_OPENWEBUI_JWT_SECRET", secret)
+    with serve() as proxy:
+        proxy.soul.remember("I'm allergic to walnuts", user="ana")
+        answers = [asked(), asked(key="another secret"), asked(lasts=-300)]
+    assert [answer.status_code for answer in answers] == [200, 400, 400]
+    assert ["walnuts" in flat(request) for request in provider.requests] == [True]
 
 
 def test_a_regenerated_reply_and_an_edited_message_count_once(serve, provider):
