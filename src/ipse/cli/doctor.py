@@ -13,10 +13,10 @@ import click
 from ipse import persona
 from ipse.agent import task_models, task_report
 from ipse.agent.agent import Agent
+from ipse.agent.guard_policy import named_policy
 from ipse.cli import options, server_options, terminal
 from ipse.errors import IpseError, PersonaError
 from ipse.fidelity.gateway import config as gateways
-from ipse.fidelity.gateway.gateway import floor_of
 from ipse.models import encoder
 from ipse.models.catalog import DEFAULT_MODEL, KNOWN_MODELS
 from ipse.models.embedder import NONE
@@ -113,7 +113,7 @@ def _access(settings: ServerSettings) -> str:
 def _guard(settings: ServerSettings) -> str:
     if settings.gateway is not None:
         gateways.read(settings.gateway)
-    return "The policy can be read." if floor_of(settings.policy) else "It is switched off."
+    return "The policy can be read." if named_policy(settings.policy) else "It is switched off."
 
 
 def _persona(agent: Agent) -> str:

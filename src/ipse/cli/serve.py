@@ -9,11 +9,12 @@ from typing import Any
 import click
 import uvicorn
 
+from ipse.agent.guard_policy import named_policy
 from ipse.agent.job_queue import adopt_orphans
 from ipse.cli import options, server_options, terminal
 from ipse.errors import InputError
 from ipse.fidelity.gateway import config as gateways
-from ipse.fidelity.gateway.gateway import floor_of, summary
+from ipse.fidelity.gateway.gateway import summary
 from ipse.reflection.nightly import nightly
 from ipse.server import logs
 from ipse.server import settings as server_settings
@@ -51,7 +52,7 @@ def serve(config: str | None, **flags: Any) -> None:
         raise click.UsageError("Name a SOUL, here or as `souls` in the settings file.")
     if settings.log_format == "json":
         logs.as_json()
-    guard = floor_of(settings.policy)
+    guard = named_policy(settings.policy)
     gated = None if settings.gateway is None else gateways.read(settings.gateway)
     with ExitStack() as stack:
         agents = [

@@ -27,7 +27,6 @@ class AnswerSender:
     wire: Format
     delivery: Delivery
     record: Callable[[], Awaitable[None]]
-    _is_recorded: bool = False
 
     async def send_whole(self, send: Send, response: httpx2.Response, content: bytes) -> None:
         if response.is_success and isinstance(body := values.parse(content), dict):
@@ -56,8 +55,7 @@ class AnswerSender:
         try:
             async for chunk in response.aiter_bytes():
                 ready = self._encoded(self._read(splitter.feed(chunk)))
-                if self.delivery.is_complete:
-                    await self._record_once()
+                await self._record_once()
                 if ready or time.monotonic() - spoke_at > _KEEP_ALIVE_SECONDS:
                     await upstream.write(send, ready or b": held\n\n")
                     spoke_at = time.monotonic()
@@ -74,8 +72,7 @@ class AnswerSender:
         return b"".join(frame.source or sse.encoded(frame.event, named=named) for frame in frames)
 
     async def _record_once(self) -> None:
-        if self.delivery.reply.is_whole and not self._is_recorded:
-            self._is_recorded = True
+        if self.delivery.claim_record():
             await self.record()
 
 

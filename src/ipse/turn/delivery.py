@@ -31,11 +31,15 @@ class Delivery:
         self._wire, self._policy, self._gate = wire, policy, gate
         self._editor = TextEditor(wire, lambda: NotesFilter(added))
         self._held: list[Frame] = []
+        self._calls_checked = self._is_claimed = False
 
-    @property
-    def is_complete(self) -> bool:
-        """Whether the reply is whole, and no call of it waits for `end`."""
-        return self.reply.is_whole and not self._holds_calls
+    def claim_record(self) -> bool:
+        """True once: the reply is whole, no call of it waits for `end`, and it is to be stored."""
+        awaits_end = self._holds_calls and not self._calls_checked
+        if self._is_claimed or awaits_end or not self.reply.is_whole:
+            return False
+        self._is_claimed = True
+        return True
 
     def whole(self, body: Json) -> Json | None:
         """An unstreamed reply as the caller is to get it, or None if that is unchanged."""
@@ -83,6 +87,7 @@ class Delivery:
             for key, call in self.reply.calls.items()
             if (reason := self._objection(call))
         }
+        self._calls_checked = True
         self.denials = list(reasons.values())
         return reasons
 

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, Protocol, Self
 
 from ipse.agent.agent import Agent
+from ipse.agent.guard_policy import named_policy
 from ipse.drift.reanchor import ask_for_rebase
 from ipse.errors import InputError, IpseError
 from ipse.fidelity.findings import Classification
@@ -16,7 +17,6 @@ from ipse.fidelity.gateway.escalation import Escalation, OnEscalate
 from ipse.fidelity.gateway.evidence import EvidenceSource, Given
 from ipse.fidelity.gateway.reprober import Reprober
 from ipse.fidelity.gateway.trust_level import PRESETS, TrustLevel, standing
-from ipse.guard import policy as policies
 from ipse.store import souls
 from ipse.store.notices import log
 
@@ -68,7 +68,7 @@ class Gateway:
         if max_age_hours is not None:
             self._preset = replace(self._preset, max_age_hours=_hours("max_age", max_age_hours))
         self._low_risk = None if low_risk is None else _texts("low_risk", low_risk)
-        self._floor = floor_of(policy)
+        self._floor = named_policy(policy)
         stored = _agent_of(source)
         self._agent = stored or _agent_of(soul)
         if soul is not None and _agent_of(soul) is None:
@@ -206,14 +206,6 @@ def check_relayed(
 def _agent_of(soul: object) -> Agent | None:
     agent = getattr(getattr(soul, "_inner", soul), "_agent", None)
     return agent if isinstance(agent, Agent) else None
-
-
-def floor_of(policy: str | os.PathLike[str] | None) -> policies.Policy | None:
-    """The guard's policy in that file, the default one for None, or no policy for "none"."""
-    try:
-        return None if policy == "none" else policies.load(None if policy is None else str(policy))
-    except policies.PolicyError as error:
-        raise InputError(str(error)) from error
 
 
 def _hours(name: str, value: object) -> float:

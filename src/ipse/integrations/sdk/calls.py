@@ -49,7 +49,6 @@ class Call:
         )
         self._attempts = self._driver.attempts()
         self._classes: dict[str | None, Any] = {}
-        self._is_recorded = False
 
     @property
     def holds(self) -> bool:
@@ -90,7 +89,8 @@ class Call:
         if isinstance(body := plain(response), dict) and (changed := self._delivery.whole(body)):
             original, response = response, type(response).construct(**changed)
             response._request_id = getattr(original, "_request_id", None)  # noqa: SLF001
-        self.record()
+        if self.claim_record():
+            self.record()
         return response
 
     def feed(self, event: Any) -> list[Any]:
@@ -104,16 +104,12 @@ class Call:
     def end(self) -> list[Any]:
         return self._objects(self._delivery.end())
 
-    @property
-    def can_record(self) -> bool:
-        return self._delivery.is_complete and not self._is_recorded
+    def claim_record(self) -> bool:
+        """True once, when the turn is to be stored by `record`."""
+        return self._delivery.claim_record()
 
     def record(self) -> None:
-        """Store the turn, once, if its reply is whole."""
         reply = self._delivery.reply
-        if self._is_recorded or not reply.is_whole:
-            return
-        self._is_recorded = True
         reply.set_model(reply.model or self._body.get("model"))
         try:
             self._driver.record(self._driver.chosen, reply, self._delivery.denials)
@@ -172,7 +168,7 @@ def for_client(binding: Binding, client: Any) -> Binding:
 def _caller(default: Caller, given: Mapping[str, Any]) -> Caller:
     body = {**given, **(given.get("extra_body") or {})}
     headers = {name.lower(): value for name, value in (given.get("extra_headers") or {}).items()}
-    if _is_given(body.get("user_profile_id", ...)):
+    if "user_profile_id" in body and _is_given(body["user_profile_id"]):
         headers.setdefault("anthropic-user-profile-id", body["user_profile_id"])
     claims: list[Any] = list(filter(_is_given, callers.user_claims(headers, body)))
     if not claims:
@@ -183,4 +179,4 @@ def _caller(default: Caller, given: Mapping[str, Any]) -> Caller:
 
 
 def _is_given(value: object) -> bool:
-    return value is not ... and type(value).__name__ not in ("Omit", "NotGiven")
+    return type(value).__name__ not in ("Omit", "NotGiven")

@@ -76,11 +76,12 @@ def _stream(call: Call) -> Stream:
     def delivered() -> Iterator[Any]:
         for event in original if held is None else held:
             ready = call.feed(event)
-            if call.can_record:
+            if call.claim_record():
                 call.record()
             yield from ready
         last = call.end()
-        call.record()
+        if call.claim_record():
+            call.record()
         yield from last
 
     return Stream(original, _ipse_events=delivered())
@@ -97,12 +98,13 @@ def _async_stream(call: Call) -> AsyncStream:
     async def delivered() -> AsyncIterator[Any]:
         async for event in original if held is None else replayed():
             ready = call.feed(event)
-            if call.can_record:
+            if call.claim_record():
                 await asyncio.to_thread(call.record)
             for each in ready:
                 yield each
         last = await asyncio.to_thread(call.end)
-        await asyncio.to_thread(call.record)
+        if call.claim_record():
+            await asyncio.to_thread(call.record)
         for each in last:
             yield each
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from ipse import inputs
+from ipse.agent.guard_policy import named_policy
 from ipse.async_soul import AsyncSoul, agent_of
 from ipse.errors import InputError
-from ipse.guard import policy as policies
+from ipse.guard.policy import Policy
 from ipse.integrations.sdk.calls import Binding, for_client
 from ipse.integrations.sdk.methods import async_methods, sync_methods
 from ipse.integrations.sdk.stand_ins import AsyncStandIn, StandIn, SyncStandIn, Unguarded
@@ -60,15 +61,10 @@ def wrap(
     return cast(Client, _wrapped(original, binding))
 
 
-def _policy(named: str | os.PathLike[str]) -> policies.Policy | None:
-    if named == "none":
-        return None
-    if not isinstance(named, str | os.PathLike):
-        raise InputError(f'policy must be a file or "default", not {type(named).__name__}.')
-    try:
-        return policies.load(None if named == "default" else os.fspath(named))
-    except policies.PolicyError as error:
-        raise InputError(str(error)) from None
+def _policy(name: str | os.PathLike[str]) -> Policy | None:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f'policy must be a file or "default", not {type(name).__name__}.')
+    return named_policy(None if name == "default" else name)
 
 
 def _wrapped(client: Any, binding: Binding) -> StandIn:
